@@ -1,0 +1,36 @@
+/* Channels: the connection to one peer, with notifies and a mailbox at both ends. */
+#ifndef ANAX_CHANNEL_H
+#define ANAX_CHANNEL_H
+
+#include <anax/types.h>
+
+ANAX_BEGIN_DECLS
+
+/* Two ranks are joined by one channel per lane, and lanes never disturb each other. Lanes 0 to
+ * ANAX_USER_LANES - 1 are yours. */
+enum {
+    ANAX_USER_LANES = 4,
+    ANAX_LANE_COLLECTIVE = -1, /* only inside a collective operator; checks signatures */
+    ANAX_LANE_MESSAGE = -2     /* carries anax_send and anax_recv */
+};
+
+enum {
+    ANAX_CHANNEL_NOTIFIES = 64, /* notifies at each end */
+    ANAX_MAILBOX_DEPTH = 32,    /* posts that a mailbox holds */
+    ANAX_POST_INLINE = 32       /* bytes that travel in the same cache line as their flag */
+};
+
+/* Gives the channel to `peer`, which may be this rank, opening it on first use. Local and cheap:
+ * the peer need not call at the same time. The channel lives as long as the communicator. */
+ANAX_API anax_status anax_channel_get(anax_comm *comm, int peer, int lane, anax_channel **channel);
+
+/* -1 if `channel` is NULL. */
+ANAX_API int anax_channel_peer(const anax_channel *channel);
+
+/* The largest payload of one post: the same on all ranks, and at least 8 KiB. A mailbox has room
+ * for three such payloads at any time. 0 if `comm` is NULL. */
+ANAX_API size_t anax_post_limit(const anax_comm *comm);
+
+ANAX_END_DECLS
+
+#endif
