@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.18...3.31)
+
+include(cmake/version.cmake)
+project(anax
+    VERSION ${ANAX_VERSION}
+    DESCRIPTION "Programmable, topology-aware collective communication for CPUs"
+    LANGUAGES C ASM)
+
+# A project that embeds Anax gets the libraries and the command, and keeps its own settings.
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" ANAX_TOP_LEVEL)
+
+option(ANAX_BUILD_TESTS "Build the tests" ${ANAX_TOP_LEVEL})
+option(ANAX_BUILD_EXAMPLES "Build the examples" ${ANAX_TOP_LEVEL})
+option(ANAX_WITH_HWLOC "Use hwloc if it is found" ON)
+option(ANAX_WITH_JANSSON "Use Jansson if it is found" ON)
+option(ANAX_WERROR "Treat warnings as errors" OFF)
+option(ANAX_PKGCONFIG_RPATH "Let programs linked by pkg-config find libanax.so by RPATH" ON)
+set(ANAX_SANITIZE "" CACHE STRING "address (which includes undefined), thread, or empty")
+
+include(GNUInstallDirs)
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+include(cmake/install.cmake)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/CMakeLists.txt)
+    add_subdirectory(src/cli)
+endif()
+
+if(ANAX_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+
+if(ANAX_BUILD_TESTS AND TARGET PkgConfig::anax_cmocka)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+
+# The comparison with other libraries is built only on request, as the target anax_benchmarks.
+if(ANAX_TOP_LEVEL)
+    add_custom_target(anax_benchmarks)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+        add_subdirectory(bench EXCLUDE_FROM_ALL)
+        get_directory_property(benchmarks DIRECTORY bench BUILDSYSTEM_TARGETS)
+        add_dependencies(anax_benchmarks anax ${benchmarks})
+    endif()
+endif()

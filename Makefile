@@ -1,0 +1,74 @@
+# Short names for the common jobs. CMake does the building; `make help` lists the targets.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_ARGS ?=
+CTEST_ARGS ?=
+BENCH_ARGS ?=
+
+BIN = $(BUILD)/bin
+MAKEFLAGS += --no-print-directory
+
+# CMake reads this only when it first sets up a folder.
+export CMAKE_GENERATOR ?= $(if $(shell command -v ninja),Ninja,Unix Makefiles)
+
+# $(call build,FOLDER,TARGETS,OPTIONS)
+define build
+@cmake -S . -B $1 --log-level=NOTICE -DCMAKE_INSTALL_LIBDIR=lib $3 $(CMAKE_ARGS) >/dev/null
+@cmake --build $1 --parallel $(JOBS) --target $2
+endef
+
+# $(call run_tests,FOLDER)
+run_tests = cd $1 && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_ARGS)
+
+.NOTPARALLEL:
+.PHONY: all demo test test-sanitizers test-address test-thread lint format bench install clean help
+
+all: ## Build the libraries, the command, the examples and the tests
+	@scripts/packages.sh --report build
+	$(call build,$(BUILD),all)
+
+demo: ## Run the Send/Receive example and a verified, timed AllReduce
+	@scripts/packages.sh build
+	$(call build,$(BUILD),anax_cli example_p2p)
+	$(BIN)/p2p --threads 4
+	$(BIN)/anax run -n 4 $(BIN)/p2p
+	$(BIN)/anax bench allreduce -n 2 -b 8 -e 16M -f 8
+
+test: ## Run the tests; CTEST_ARGS='-R NAME' picks some
+	@scripts/packages.sh build test
+	$(call build,$(BUILD),all)
+	$(call run_tests,$(BUILD))
+
+test-sanitizers: test-address test-thread ## Run the tests under ASan with UBSan, then under TSan
+
+test-address test-thread: test-%:
+	@scripts/packages.sh build test
+	$(call build,$(BUILD)/$*,all,-DANAX_SANITIZE=$*)
+	$(call run_tests,$(BUILD)/$*)
+
+lint: ## Check layout, warnings and static analysis
+	@scripts/packages.sh build test lint bench
+	$(call build,$(BUILD)/lint,all anax_benchmarks,-DANAX_WERROR=ON)
+	@JOBS=$(JOBS) scripts/lint.sh check $(BUILD)/lint
+
+format: ## Lay out all C and Python
+	@scripts/packages.sh --report lint
+	@scripts/lint.sh format $(BUILD)/lint
+
+bench: ## Compare with Open MPI and MPICH; BENCH_ARGS=--help lists the options
+	@scripts/packages.sh build bench
+	$(call build,$(BUILD),anax_installables anax_benchmarks)
+	python3 bench/compare.py --build $(BUILD) $(BENCH_ARGS)
+
+install: ## Install into bin, lib and include under PREFIX
+	@scripts/packages.sh --report build
+	$(call build,$(BUILD),anax_installables)
+	@cmake --install $(BUILD) --prefix "$$(realpath -ms $(PREFIX))"
+
+clean: ## Remove all that was built
+	rm -rf $(BUILD)
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
