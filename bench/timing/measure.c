@@ -24,7 +24,8 @@ static bool needs_common_start(const struct call *call)
            call->count * element_bytes(call->element) >= SLOW_REWRITE_BYTES;
 }
 
-/* Each call's time includes one reading of the clock. */
+/* Each call's time includes one reading of the clock. Crowded ranks cannot start together, so
+ * their broadcasts overlap and show a rate rather than a latency. */
 static int64_t time_calls_with_fresh_input(const struct call *call, long calls)
 {
     const bool together = needs_common_start(call) && !board_crowded();
