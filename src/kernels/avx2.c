@@ -50,9 +50,13 @@ INLINE vec isa_widen_f16(vec v)
     return (vec)_mm256_cvtph_ps(low_half(v));
 }
 
+/* The broadcast merges into the load, which leaves one shuffle within lanes. */
 INLINE vec isa_widen_bf16(vec v)
 {
-    return (vec)_mm256_cvtepu16_epi32(low_half(v)) << 16;
+    const __m256i spread =
+        _mm256_setr_epi8(-1, -1, 0, 1, -1, -1, 2, 3, -1, -1, 4, 5, -1, -1, 6, 7, -1, -1, 8, 9, -1,
+                         -1, 10, 11, -1, -1, 12, 13, -1, -1, 14, 15);
+    return (vec)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(low_half(v)), spread);
 }
 
 INLINE vec isa_narrow_f16(pair p)
@@ -77,11 +81,16 @@ INLINE vec isa_narrow_bf16(pair p)
     return (vec)_mm256_permute4x64_epi64(round_halves(high, low), _MM_SHUFFLE(3, 1, 2, 0));
 }
 
+/* The lanes are swapped by a shuffle, not shifted, since widening already keeps the shifter busy.
+ */
 INLINE vec isa_narrow_bf16_interleaved(pair p)
 {
     enum { ODD_LANES = 0xaa };
-    return (vec)round_halves(_mm256_blend_epi16((__m256i)(p.a >> 16), (__m256i)p.b, ODD_LANES),
-                             _mm256_blend_epi16((__m256i)p.a, (__m256i)(p.b << 16), ODD_LANES));
+    const __m256i swap = _mm256_setr_epi8(2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13, 2,
+                                          3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13);
+    const __m256i even = (__m256i)p.a, odd = (__m256i)p.b;
+    return (vec)round_halves(_mm256_blend_epi16(_mm256_shuffle_epi8(even, swap), odd, ODD_LANES),
+                             _mm256_blend_epi16(even, _mm256_shuffle_epi8(odd, swap), ODD_LANES));
 }
 
 #include "kernels/loops.h"

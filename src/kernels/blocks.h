@@ -36,6 +36,15 @@ INLINE block load_block(int format, anax_source source, size_t at)
     return (block){load_pair(from), load_pair(from + PAIR_BYTES)};
 }
 
+INLINE void prefetch_block(int format, anax_source source, size_t at)
+{
+    const char *from = (const char *)source.address + at * scale_of(format, source.type);
+    if (is_16_bit_float(format, source.type))
+        prefetch(from, PAIR_BYTES);
+    else
+        prefetch(from, 2 * PAIR_BYTES);
+}
+
 INLINE pair narrow_block(int format, block x)
 {
     if (format == ANAX_BF16)
@@ -43,10 +52,16 @@ INLINE pair narrow_block(int format, block x)
     return (pair){narrow(format, x.p), narrow(format, x.q)};
 }
 
-INLINE void store_block(int format, anax_destination destination, size_t at, block x)
+/* Blocks are a multiple of STREAM_ALIGNMENT apart, so the answer is the same for all of a move. */
+INLINE bool can_stream(int format, anax_destination destination, size_t at)
+{
+    const uintptr_t to = (uintptr_t)destination.address + at * scale_of(format, destination.type);
+    return destination.flags & ANAX_COLD && to % STREAM_ALIGNMENT == 0;
+}
+
+INLINE void store_block(int format, anax_destination destination, size_t at, block x, bool stream)
 {
     char *to = (char *)destination.address + at * scale_of(format, destination.type);
-    const bool stream = destination.flags & ANAX_COLD && (uintptr_t)to % STREAM_ALIGNMENT == 0;
     if (is_16_bit_float(format, destination.type)) {
         store_pair(to, narrow_block(format, x), stream);
     } else {
@@ -60,15 +75,9 @@ INLINE block combine_blocks(int format, anax_op op, block x, block y)
     return (block){combine(format, op, x.p, y.p), combine(format, op, x.q, y.q)};
 }
 
-INLINE block canonical_block(int format, block x)
-{
-    if (any_nan(format, x.p, x.q))
-        return (block){canonical_nans(format, x.p), canonical_nans(format, x.q)};
-    return x;
-}
-
-INLINE size_t any_blocks(int format, anax_op op, const anax_move_spec *shared, size_t at,
-                         size_t end)
+/* No prefetching here: with many sources in the cache it costs more than it gains from memory. */
+INLINE size_t general_blocks(int format, anax_op op, const anax_move_spec *shared, size_t at,
+                             size_t end)
 {
     const anax_move_spec spec = *shared; /* a copy, which the stores cannot alias */
     for (; end - at >= block_bytes(format); at += block_bytes(format)) {
@@ -77,42 +86,53 @@ INLINE size_t any_blocks(int format, anax_op op, const anax_move_spec *shared, s
             x = combine_blocks(format, op, x, load_block(format, spec.sources[i], at));
         if (spec.divisor > 1)
             x = (block){divide(format, &spec, x.p), divide(format, &spec, x.q)};
-        x = canonical_block(format, x);
+        if (any_nan(format, x.p, x.q))
+            x = (block){canonical_nans(format, x.p), canonical_nans(format, x.q)};
         int i = 0;
         do
-            store_block(format, spec.destinations[i], at, x);
+            store_block(format, spec.destinations[i], at, x,
+                        can_stream(format, spec.destinations[i], at));
         while (++i < spec.destination_count);
     }
     return at;
 }
 
-/* Two sources and one or two destinations, which all stay in registers. */
+/* Two sources and one or two destinations, whose addresses all stay in registers. Stops before the
+ * first block with a NaN, and leaves the rest to the general loop. */
 INLINE size_t two_source_blocks(int format, anax_op op, const anax_move_spec *spec,
                                 int destination_count, size_t at, size_t end)
 {
     const anax_source left = spec->sources[0], right = spec->sources[1];
     const anax_destination first = spec->destinations[0];
     const anax_destination last = spec->destinations[destination_count - 1];
+    const bool stream_first = can_stream(format, first, at);
+    const bool stream_last = can_stream(format, last, at);
     for (; end - at >= block_bytes(format); at += block_bytes(format)) {
-        block x = load_block(format, left, at);
-        x = canonical_block(format, combine_blocks(format, op, x, load_block(format, right, at)));
-        store_block(format, first, at, x);
+        if (end - at >= PREFETCH_DISTANCE + block_bytes(format)) {
+            prefetch_block(format, left, at + PREFETCH_DISTANCE);
+            prefetch_block(format, right, at + PREFETCH_DISTANCE);
+        }
+        const block x =
+            combine_blocks(format, op, load_block(format, left, at), load_block(format, right, at));
+        if (any_nan(format, x.p, x.q))
+            break;
+        store_block(format, first, at, x, stream_first);
         if (destination_count == 2)
-            store_block(format, last, at, x);
+            store_block(format, last, at, x, stream_last);
     }
     return at;
 }
 
 INLINE size_t move_blocks(int format, anax_op op, const anax_move_spec *spec, size_t at, size_t end)
 {
-    /* Only floating-point sums are common enough to earn the extra code. */
-    if (format >= ANAX_F16 && op == ANAX_SUM && spec->source_count == 2 && spec->divisor <= 1) {
+    /* Only sums are common enough to earn the extra code. */
+    if (op == ANAX_SUM && spec->source_count == 2 && spec->divisor <= 1) {
         if (spec->destination_count == 1)
-            return two_source_blocks(format, op, spec, 1, at, end);
-        if (spec->destination_count == 2)
-            return two_source_blocks(format, op, spec, 2, at, end);
+            at = two_source_blocks(format, op, spec, 1, at, end);
+        else if (spec->destination_count == 2)
+            at = two_source_blocks(format, op, spec, 2, at, end);
     }
-    return any_blocks(format, op, spec, at, end);
+    return general_blocks(format, op, spec, at, end);
 }
 
 #endif

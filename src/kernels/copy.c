@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* From here on our loop's prefetching beats memcpy on lines from another core. */
+enum { PREFETCH_FROM_BYTES = 8192 };
+
 /* Covers `piece` to 2 * `piece` bytes with two moves that may overlap. */
 static inline void copy_both_ends(char *to, const char *from, size_t bytes, size_t piece)
 {
@@ -35,6 +38,8 @@ void kernel_copy(void *to, const void *from, size_t bytes, bool cold)
     } else if (cold) {
         kernel_isa_get()->copy(to, from, bytes, true);
         kernel_fence_cold_stores();
+    } else if (bytes >= PREFETCH_FROM_BYTES) {
+        kernel_isa_get()->copy(to, from, bytes, false);
     } else {
         memcpy(to, from, bytes);
     }

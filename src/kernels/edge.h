@@ -48,24 +48,54 @@ INLINE void move_pieces(int format, anax_op op, const anax_move_spec *spec, piec
         store_pieces(format, spec->destinations[i], at, p);
 }
 
-/* The largest piece that load() has, that fits in `bytes`, and that widens to at most a vector. */
-INLINE size_t piece_bytes(int format, size_t bytes)
+/* In the narrowest operands. It widens to one vector. */
+INLINE size_t largest_piece(int format)
 {
-    if (bytes >= VECTOR_BYTES && !has_16_bit_floats(format))
-        return VECTOR_BYTES;
-    if (bytes >= HALF_VECTOR_BYTES)
-        return HALF_VECTOR_BYTES;
-    return bytes >= 8 ? 8 : bytes >= 4 ? 4 : bytes >= 2 ? 2 : 1;
+    return has_16_bit_floats(format) ? HALF_VECTOR_BYTES : VECTOR_BYTES;
+}
+
+INLINE size_t piece_that_fits(int format, size_t bytes)
+{
+    size_t piece = largest_piece(format);
+#pragma GCC unroll 8
+    for (; piece > narrowest_bytes[format]; piece /= 2)
+        if (piece <= bytes)
+            break;
+    return piece;
 }
 
 INLINE void move_edge(int format, anax_op op, const anax_move_spec *spec, size_t at, size_t end)
 {
     do {
-        const size_t piece = piece_bytes(format, end - at);
+        const size_t piece = piece_that_fits(format, end - at);
         const size_t stop = end - at > 2 * piece ? at + 2 * piece : end;
         move_pieces(format, op, spec, (pieces){at, stop - piece, piece});
         at = stop;
     } while (at < end);
+}
+
+INLINE void add_pieces(anax_dtype type, void *to, const void *left, const void *right, pieces at)
+{
+    pair p = combine(type, ANAX_SUM, load_pieces(type, (anax_source){left, type}, at),
+                     load_pieces(type, (anax_source){right, type}, at));
+    if (any_nan(type, p, p))
+        p = canonical_nans(type, p);
+    store_pieces(type, (anax_destination){to, type, 0}, at, p);
+}
+
+/* Each size of piece has its own straight run of code. */
+INLINE void short_sum(anax_dtype type, void *to, const void *left, const void *right, size_t end)
+{
+    const size_t largest = largest_piece(type);
+    size_t at = 0;
+    for (; end - at > 2 * largest; at += 2 * largest)
+        add_pieces(type, to, left, right, (pieces){at, at + largest, largest});
+#pragma GCC unroll 8
+    for (size_t piece = largest; piece >= narrowest_bytes[type]; piece /= 2)
+        if (end - at >= piece) {
+            add_pieces(type, to, left, right, (pieces){at, end - piece, piece});
+            return;
+        }
 }
 
 #endif

@@ -11,6 +11,13 @@ enum { KERNEL_LINE = 64 }; /* bytes in a cache line */
 /* The format of a move is the anax_dtype of all its operands, or one of these mixtures. */
 enum { FORMAT_F16_F32 = ANAX_F64 + 1, FORMAT_BF16_F32, FORMAT_COUNT };
 
+/* Bytes in an element of the narrowest operands of a format. */
+static const uint8_t narrowest_bytes[FORMAT_COUNT] = {
+    [ANAX_I8] = 1,  [ANAX_I16] = 2, [ANAX_I32] = 4,       [ANAX_I64] = 8,        [ANAX_U8] = 1,
+    [ANAX_U16] = 2, [ANAX_U32] = 4, [ANAX_U64] = 8,       [ANAX_F16] = 2,        [ANAX_BF16] = 2,
+    [ANAX_F32] = 4, [ANAX_F64] = 8, [FORMAT_F16_F32] = 2, [FORMAT_BF16_F32] = 2,
+};
+
 /* The loops for one format and operator. `at` and `end` are byte offsets into the narrowest
  * operands; they count double in the f32 operands of a mixture. The loops ignore spec->count, need
  * the default floating-point mode, and leave cold stores unfenced. */
@@ -24,7 +31,9 @@ typedef struct kernel_loops {
 typedef struct kernel_isa {
     const char *name;
     kernel_loops loops[FORMAT_COUNT][ANAX_BXOR + 1];
-    /* Copies at least one cache line's worth of bytes. Leaves cold stores unfenced. */
+    /* to = left + right, by type: the edge of a small AllReduce, with nothing left to look up. */
+    void (*short_sums[ANAX_F64 + 1])(void *to, const void *left, const void *right, size_t bytes);
+    /* Copies more than KERNEL_LINE bytes. Leaves cold stores unfenced. */
     void (*copy)(char *to, const char *from, size_t bytes, bool cold);
 } kernel_isa;
 

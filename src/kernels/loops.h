@@ -43,13 +43,37 @@ DEFINE_LOOPS(bits_and, ANAX_U8, ANAX_BAND)
 DEFINE_LOOPS(bits_or, ANAX_U8, ANAX_BOR)
 DEFINE_LOOPS(bits_xor, ANAX_U8, ANAX_BXOR)
 
+#define DEFINE_SHORT_SUM(name, type)                                                               \
+    static TARGET void name##_short_sum(void *to, const void *left, const void *right,             \
+                                        size_t bytes)                                              \
+    {                                                                                              \
+        short_sum(type, to, left, right, bytes);                                                   \
+    }
+
+DEFINE_SHORT_SUM(u8, ANAX_U8)
+DEFINE_SHORT_SUM(u16, ANAX_U16)
+DEFINE_SHORT_SUM(u32, ANAX_U32)
+DEFINE_SHORT_SUM(u64, ANAX_U64)
+DEFINE_SHORT_SUM(f16, ANAX_F16)
+DEFINE_SHORT_SUM(bf16, ANAX_BF16)
+DEFINE_SHORT_SUM(f32, ANAX_F32)
+DEFINE_SHORT_SUM(f64, ANAX_F64)
+
 static TARGET void copy_lines(char *to, const char *from, size_t bytes, bool cold)
 {
+    enum { STEP = 2 * PAIR_BYTES };
     size_t at = bytes_to_next_line(to);
-    memcpy(to, from, at);
-    for (; bytes - at >= PAIR_BYTES; at += PAIR_BYTES)
-        store_pair(to + at, load_pair(from + at), cold);
-    memcpy(to + at, from + at, bytes - at);
+    if (at > 0)
+        memcpy(to, from, at);
+    for (; bytes - at >= STEP; at += STEP) {
+        if (bytes - at >= PREFETCH_DISTANCE + STEP)
+            prefetch(from + at + PREFETCH_DISTANCE, STEP);
+        const pair p = load_pair(from + at), q = load_pair(from + at + PAIR_BYTES);
+        store_pair(to + at, p, cold);
+        store_pair(to + at + PAIR_BYTES, q, cold);
+    }
+    if (at < bytes)
+        memcpy(to + at, from + at, bytes - at);
 }
 
 /* clang-format off */
@@ -70,6 +94,14 @@ static TARGET void copy_lines(char *to, const char *from, size_t bytes, bool col
     {                                                                                              \
         .name = (isa_name),                                                                        \
         .copy = copy_lines,                                                                        \
+        .short_sums = {                                                                            \
+            [ANAX_I8] = u8_short_sum,                [ANAX_U8] = u8_short_sum,                     \
+            [ANAX_I16] = u16_short_sum,              [ANAX_U16] = u16_short_sum,                   \
+            [ANAX_I32] = u32_short_sum,              [ANAX_U32] = u32_short_sum,                   \
+            [ANAX_I64] = u64_short_sum,              [ANAX_U64] = u64_short_sum,                   \
+            [ANAX_F16] = f16_short_sum,              [ANAX_BF16] = bf16_short_sum,                 \
+            [ANAX_F32] = f32_short_sum,              [ANAX_F64] = f64_short_sum,                   \
+        },                                                                                         \
         .loops = {                                                                                 \
             [ANAX_I8] = INTEGER_LOOPS(i8, u8),       [ANAX_U8] = INTEGER_LOOPS(u8, u8),            \
             [ANAX_I16] = INTEGER_LOOPS(i16, u16),    [ANAX_U16] = INTEGER_LOOPS(u16, u16),         \

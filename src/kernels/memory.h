@@ -2,6 +2,7 @@
 #ifndef ANAX_KERNELS_MEMORY_H
 #define ANAX_KERNELS_MEMORY_H
 
+#include "kernels/isa.h"
 #include "kernels/vector.h"
 
 #include <string.h>
@@ -15,12 +16,12 @@ INLINE void visible_copy(void *to, const void *from, size_t bytes)
 }
 
 typedef vec unaligned_vec __attribute__((aligned(1), may_alias));
+typedef uint64_t unaligned_u64x2 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t unaligned_u64 __attribute__((aligned(1), may_alias));
 typedef uint32_t unaligned_u32 __attribute__((aligned(1), may_alias));
 typedef uint16_t unaligned_u16 __attribute__((aligned(1), may_alias));
 
-/* Loads the low `bytes` of a vector and zeroes the rest. `bytes` is a whole vector, half of one,
- * or 8, 4, 2 or 1. */
+/* Loads the low `bytes` of a vector, a power of two, and zeroes the rest. */
 INLINE vec load(const char *from, size_t bytes)
 {
     if (SANITIZED) {
@@ -32,6 +33,8 @@ INLINE vec load(const char *from, size_t bytes)
         return *(const unaligned_vec *)from;
     if (bytes == HALF_VECTOR_BYTES)
         return isa_load_half(from);
+    if (bytes == 16)
+        return (vec)(vec_u64){((const unaligned_u64 *)from)[0], ((const unaligned_u64 *)from)[1]};
     if (bytes == 8)
         return (vec)(vec_u64){*(const unaligned_u64 *)from};
     if (bytes == 4)
@@ -47,6 +50,8 @@ INLINE void store(char *to, vec v, size_t bytes)
         *(unaligned_vec *)to = v;
     else if (bytes == HALF_VECTOR_BYTES)
         isa_store_half(to, v);
+    else if (bytes == 16)
+        *(unaligned_u64x2 *)to = (unaligned_u64x2){((vec_u64)v)[0], ((vec_u64)v)[1]};
     else if (bytes == 8)
         *(unaligned_u64 *)to = ((vec_u64)v)[0];
     else if (bytes == 4)
@@ -57,6 +62,16 @@ INLINE void store(char *to, vec v, size_t bytes)
         *to = (char)v[0];
 }
 
+/* Hardware prefetchers start late and stop at each page, which shows when the lines come from
+ * another core. Callers stay within their range, as what follows may be a peer's to write. */
+enum { PREFETCH_DISTANCE = 512 };
+
+INLINE void prefetch(const char *from, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += KERNEL_LINE)
+        __builtin_prefetch(from + at);
+}
+
 INLINE pair load_pair(const char *from)
 {
     return (pair){load(from, VECTOR_BYTES), load(from + VECTOR_BYTES, VECTOR_BYTES)};
@@ -64,7 +79,7 @@ INLINE pair load_pair(const char *from)
 
 INLINE void store_pair(char *to, pair p, bool stream)
 {
-    if (stream && !SANITIZED) {
+    if (__builtin_expect(stream, 0) && !SANITIZED) {
         isa_stream(to, p);
     } else {
         store(to, p.a, VECTOR_BYTES);

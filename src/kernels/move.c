@@ -7,12 +7,6 @@ enum {
     ALIGN_FROM_BYTES = 2048, /* in a shorter move, a head costs more than split cache lines do */
 };
 
-static const uint8_t narrowest_bytes[FORMAT_COUNT] = {
-    [ANAX_I8] = 1,  [ANAX_I16] = 2, [ANAX_I32] = 4,       [ANAX_I64] = 8,        [ANAX_U8] = 1,
-    [ANAX_U16] = 2, [ANAX_U32] = 4, [ANAX_U64] = 8,       [ANAX_F16] = 2,        [ANAX_BF16] = 2,
-    [ANAX_F32] = 4, [ANAX_F64] = 8, [FORMAT_F16_F32] = 2, [FORMAT_BF16_F32] = 2,
-};
-
 static inline int format_of(const anax_move_spec *spec)
 {
     unsigned types = 0;
@@ -54,7 +48,7 @@ __attribute__((noinline)) static void run_long(const anax_move_spec *spec,
         kernel_fence_cold_stores();
 }
 
-static inline void run(const anax_move_spec *spec, int format, anax_op op)
+static inline void run_any_length(const anax_move_spec *spec, int format, anax_op op)
 {
     const kernel_loops *loops = &kernel_isa_get()->loops[format][op];
     const size_t bytes = spec->count * narrowest_bytes[format];
@@ -64,26 +58,36 @@ static inline void run(const anax_move_spec *spec, int format, anax_op op)
         run_long(spec, loops, bytes, format);
 }
 
-__attribute__((cold, noinline)) static void run_in_default_mode(const anax_move_spec *spec,
-                                                                int format, anax_op op)
+__attribute__((cold, noinline)) static void run_from_odd_mode(const anax_move_spec *spec,
+                                                              int format, anax_op op)
 {
     const fp_mode callers = fp_mode_get();
     fp_mode_set(FP_MODE_DEFAULT);
-    run(spec, format, op);
+    run_any_length(spec, format, op);
     fp_mode_set(callers);
+}
+
+/* Integers need the default mode too: where the loops are not inlined, a compiler may compute a
+ * floating-point alternative and throw it away, which traps if an exception is unmasked. */
+static inline void run(const anax_move_spec *spec, int format, anax_op op)
+{
+    if (fp_mode_is_default(fp_mode_get()))
+        run_any_length(spec, format, op);
+    else
+        run_from_odd_mode(spec, format, op);
 }
 
 /* A bitwise fold of one source leaves its bits alone, so those loops serve as a copy. */
 __attribute__((noinline)) static void copy_to_many(const anax_move_spec *spec, size_t bytes)
 {
     anax_destination others[ANAX_MOVE_OPERANDS];
-    anax_move_spec copy = {.count = bytes, .sources = spec->sources, .destinations = others};
+    anax_move_spec fold = {
+        .count = bytes, .sources = spec->sources, .destinations = others, .source_count = 1};
     for (int i = 0; i < spec->destination_count; i++)
         if (spec->destinations[i].address != spec->sources[0].address)
-            others[copy.destination_count++] = spec->destinations[i];
-    copy.source_count = 1;
-    if (copy.destination_count > 0)
-        run(&copy, ANAX_U8, ANAX_BOR);
+            others[fold.destination_count++] = spec->destinations[i];
+    if (fold.destination_count > 0)
+        run(&fold, ANAX_U8, ANAX_BOR);
 }
 
 static inline void copy(const anax_move_spec *spec, size_t bytes)
@@ -95,7 +99,7 @@ static inline void copy(const anax_move_spec *spec, size_t bytes)
         kernel_copy(to->address, spec->sources[0].address, bytes, to->flags & ANAX_COLD);
 }
 
-void kernel_move(const anax_move_spec *spec)
+__attribute__((noinline)) static void general_move(const anax_move_spec *spec)
 {
     if (spec->count == 0)
         return;
@@ -108,8 +112,28 @@ void kernel_move(const anax_move_spec *spec)
         }
         op = ANAX_SUM; /* nothing is folded, and every format has a sum */
     }
-    if (format < ANAX_F16 || fp_mode_is_default(fp_mode_get()))
-        run(spec, format, op);
-    else
-        run_in_default_mode(spec, format, op);
+    run(spec, format, op);
+}
+
+static inline bool is_short_sum(const anax_move_spec *spec)
+{
+    if (spec->source_count != 2 || spec->destination_count != 1 || spec->op != ANAX_SUM ||
+        spec->divisor > 1)
+        return false;
+    const anax_dtype type = spec->destinations[0].type;
+    return spec->sources[0].type == type && spec->sources[1].type == type &&
+           spec->count * narrowest_bytes[type] < BLOCKS_FROM_BYTES;
+}
+
+void kernel_move(const anax_move_spec *spec)
+{
+    /* Leaving the first use and odd modes to the general move spares this path a stack frame. */
+    const kernel_isa *isa = atomic_load_explicit(&kernel_isa_in_use, memory_order_relaxed);
+    if (__builtin_expect(isa && is_short_sum(spec) && fp_mode_is_default(fp_mode_get()), 1)) {
+        const anax_destination *to = &spec->destinations[0];
+        isa->short_sums[to->type](to->address, spec->sources[0].address, spec->sources[1].address,
+                                  spec->count * narrowest_bytes[to->type]);
+    } else {
+        general_move(spec);
+    }
 }

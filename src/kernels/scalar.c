@@ -38,7 +38,7 @@ INLINE void isa_stream(char *to, pair p)
     memcpy(to + VECTOR_BYTES, &p.b, VECTOR_BYTES);
 }
 
-INLINE bool any_unequal_to_itself(anax_dtype type, pair p, pair q)
+INLINE bool any_nan_of_type(anax_dtype type, pair p, pair q)
 {
     const vec_u64 mask =
         (vec_u64)(is_nan(type, p.a) | is_nan(type, p.b) | is_nan(type, q.a) | is_nan(type, q.b));
@@ -47,12 +47,12 @@ INLINE bool any_unequal_to_itself(anax_dtype type, pair p, pair q)
 
 INLINE bool isa_any_nan_f32(pair p, pair q)
 {
-    return any_unequal_to_itself(ANAX_F32, p, q);
+    return any_nan_of_type(ANAX_F32, p, q);
 }
 
 INLINE bool isa_any_nan_f64(pair p, pair q)
 {
-    return any_unequal_to_itself(ANAX_F64, p, q);
+    return any_nan_of_type(ANAX_F64, p, q);
 }
 
 INLINE vec isa_widen_bf16(vec v)
