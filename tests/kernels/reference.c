@@ -33,14 +33,9 @@ void set_element(void *array, anax_dtype type, size_t index, uint64_t bits)
 
 /* ---- Floating point ---- */
 
-typedef struct layout {
-    int fraction_bits, bias;
-    uint64_t sign, infinity;
-} layout;
-
-static layout layout_of(anax_dtype type)
+float_layout layout_of(anax_dtype type)
 {
-    static const layout layouts[] = {
+    static const float_layout layouts[] = {
         [ANAX_F16] = {10, 15, 0x8000, 0x7c00},
         [ANAX_BF16] = {7, 127, 0x8000, 0x7f80},
         [ANAX_F32] = {23, 127, 0x80000000, 0x7f800000},
@@ -51,7 +46,7 @@ static layout layout_of(anax_dtype type)
 
 static double decode_float(anax_dtype type, uint64_t bits)
 {
-    const layout l = layout_of(type);
+    const float_layout l = layout_of(type);
     const uint64_t magnitude = bits & ~l.sign, one = UINT64_C(1) << l.fraction_bits;
     const int exponent = (int)(magnitude / one);
     double value;
@@ -66,10 +61,10 @@ static double decode_float(anax_dtype type, uint64_t bits)
 
 uint64_t encode_float(anax_dtype type, double value)
 {
-    const layout l = layout_of(type);
+    const float_layout l = layout_of(type);
     const uint64_t sign = signbit(value) ? l.sign : 0;
     if (isnan(value))
-        return l.infinity | UINT64_C(1) << (l.fraction_bits - 1);
+        return l.infinity | (UINT64_C(1) << l.fraction_bits) / 2;
     if (isinf(value))
         return sign | l.infinity;
     const int lowest = 1 - l.bias;

@@ -12,6 +12,13 @@ bool is_float(anax_dtype type);
 uint64_t get_element(const void *array, anax_dtype type, size_t index);
 void set_element(void *array, anax_dtype type, size_t index, uint64_t bits);
 
+typedef struct float_layout {
+    int fraction_bits, bias;
+    uint64_t sign, infinity;
+} float_layout;
+
+float_layout layout_of(anax_dtype type);
+
 /* The nearest value of a floating-point type; the canonical NaN for any NaN. */
 uint64_t encode_float(anax_dtype type, double value);
 

@@ -51,15 +51,18 @@ uint64_t special_value(anax_dtype type, int which)
     return sign | values[which / 2];
 }
 
-/* Most floats are of like size, so that sums round and a long fold stays finite. */
+/* Most floats lie between 1/4 and 4, so that sums round and a long fold stays finite. */
 static uint64_t random_element(anax_dtype type, size_t one_awkward_in)
 {
+    const uint64_t bits = random_bits();
     if (random_below(one_awkward_in) == 0)
-        return random_below(2) ? random_bits()
-                               : special_value(type, random_bits() % SPECIAL_VALUES);
+        return random_below(2) ? bits : special_value(type, (int)random_below(SPECIAL_VALUES));
     if (!is_float(type))
-        return random_bits();
-    return encode_float(type, (double)(int64_t)random_bits() * 0x1.6p-62);
+        return bits;
+    const float_layout l = layout_of(type);
+    const uint64_t binade = UINT64_C(1) << l.fraction_bits,
+                   quarter = (uint64_t)(l.bias - 2) * binade;
+    return (random_bits() & l.sign) | (quarter + bits % (4 * binade));
 }
 
 static void *place_operand(size_t bytes, int place)
