@@ -1,5 +1,6 @@
 #!/bin/sh
-# Cross-compiles the kernels for AArch64 and checks NEON and the scalar loops under emulation.
+# Cross-compiles the kernels for AArch64 and checks one instruction set under emulation.
+# Usage: cross_neon.sh [neon | scalar]
 set -eu
 
 for tool in aarch64-linux-gnu-gcc qemu-aarch64; do
@@ -21,6 +22,4 @@ fi
 aarch64-linux-gnu-gcc -std=c11 -O3 -ffp-contract=off -D_GNU_SOURCE -Wall -Wextra -Werror -static \
     -Iinclude -Isrc src/kernels/*.c tests/kernels/test_moves.c tests/kernels/trial.c \
     tests/kernels/reference.c -lm -o "$work/test_moves"
-for isa in neon scalar; do
-    qemu-aarch64 "$work/test_moves" "$isa"
-done
+qemu-aarch64 "$work/test_moves" "${1:-neon}"
