@@ -1,0 +1,71 @@
+#include "base/bell.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define NAP MILLISECOND
+
+/* futex_waitv came with Linux 5.16. Declared here so that older headers build the same library. */
+enum { SYSCALL_FUTEX_WAITV = 449, WAITER_32_BITS = 2 };
+
+struct futex_waiter {
+    uint64_t value, address;
+    uint32_t flags, reserved;
+};
+
+static atomic_bool lacks_waitv;
+
+void bell_wake(struct bell *bell)
+{
+    uint32_t state = atomic_load(&bell->state);
+    if ((state & 1) && atomic_compare_exchange_strong(&bell->state, &state, state + 1))
+        syscall(SYS_futex, &bell->state, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+void bell_arm(struct bell_set *set, struct bell *bell)
+{
+    for (int i = 0; i < set->count; i++)
+        if (set->bells[i] == bell)
+            return;
+    if (set->count == MOST_BELLS) {
+        set->nap = true;
+        return;
+    }
+    const uint32_t before = atomic_fetch_or(&bell->state, 1);
+    set->nap |= !(before & 1);
+    set->bells[set->count] = bell;
+    set->states[set->count++] = before | 1;
+}
+
+static bool sleep_on_all(const struct bell_set *set, uint64_t until)
+{
+    struct futex_waiter waiters[MOST_BELLS];
+    for (int i = 0; i < set->count; i++)
+        waiters[i] =
+            (struct futex_waiter){set->states[i], (uintptr_t)set->bells[i], WAITER_32_BITS, 0};
+    const struct timespec end = to_timespec(until);
+    return syscall(SYSCALL_FUTEX_WAITV, waiters, set->count, 0, until == NEVER ? NULL : &end,
+                   CLOCK_MONOTONIC) >= 0 ||
+           (errno != ENOSYS && errno != EPERM);
+}
+
+void bell_sleep(const struct bell_set *set, uint64_t now, uint64_t until)
+{
+    if (set->nap)
+        until = MIN(until, now + NAP);
+    if (set->count > 1) {
+        if (!load_relaxed(&lacks_waitv) && sleep_on_all(set, until))
+            return;
+        store_relaxed(&lacks_waitv, true);
+        until = MIN(until, now + NAP);
+    }
+    const int last = set->count - 1;
+    const struct timespec end = to_timespec(until);
+    syscall(SYS_futex, set->bells[last], FUTEX_WAIT_BITSET, set->states[last],
+            until == NEVER ? NULL : &end, NULL, FUTEX_BITSET_MATCH_ANY);
+}

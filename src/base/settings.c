@@ -1,0 +1,155 @@
+#include "base/settings.h"
+
+#include "base/text.h"
+
+#include <anax/info.h>
+#include <ctype.h>
+#include <limits.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct entry {
+    anax_setting about;
+    anax_status (*parse)(const struct entry *entry, const char *text, void *field);
+    size_t field;
+    int least, most;            /* of an integer */
+    const char *const *choices; /* in the order of their values */
+};
+
+static const char *skip_spaces(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    const size_t length = strlen(word);
+    return strncasecmp(text, word, length) == 0 && !*skip_spaces(text + length);
+}
+
+static anax_status parse_text(const struct entry *entry, const char *text, void *field)
+{
+    (void)entry;
+    *(const char **)field = text;
+    return ANAX_OK;
+}
+
+static anax_status parse_integer(const struct entry *entry, const char *text, void *field)
+{
+    char *end;
+    const long value = strtol(text, &end, 10);
+    if (*text && (*skip_spaces(end) || value < entry->least || value > entry->most))
+        return REFUSE("%s is \"%s\", but must be a whole number from %d to %d", entry->about.name,
+                      text, entry->least, entry->most);
+    *(int *)field = *text ? (int)value : UNSET;
+    return ANAX_OK;
+}
+
+static anax_status parse_seconds(const struct entry *entry, const char *text, void *field)
+{
+    /* The program's locale may use a decimal comma. */
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return FAIL_ERRNO("read a setting");
+    char *end;
+    const double value = strtod_l(text, &end, plain);
+    freelocale(plain);
+    if (*skip_spaces(end) || !isfinite(value) || value < 0)
+        return REFUSE("%s is \"%s\", but must be a number of seconds, or 0 for no limit",
+                      entry->about.name, text);
+    *(double *)field = value == 0 ? ANAX_FOREVER : value;
+    return ANAX_OK;
+}
+
+static anax_status parse_choice(const struct entry *entry, const char *text, void *field)
+{
+    struct text all = {0};
+    for (int i = 0; entry->choices[i]; i++) {
+        if (is_word(text, entry->choices[i])) {
+            *(int *)field = i;
+            return ANAX_OK;
+        }
+        text_add(&all, "%s%s", i ? ", " : "", entry->choices[i]);
+    }
+    return REFUSE("%s is \"%s\", but must be one of %s", entry->about.name, text, all.chars);
+}
+
+/* The choices alternate between no and yes. */
+static anax_status parse_switch(const struct entry *entry, const char *text, void *field)
+{
+    TRY(parse_choice(entry, text, field));
+    *(int *)field %= 2;
+    return ANAX_OK;
+}
+
+const char *const instruction_set_names[] = {"auto", "scalar", "avx2", "avx512", "neon", NULL};
+static const char *const log_names[] = {"off", "warn", "info", "debug", NULL};
+static const char *const switch_names[] = {"0",   "1",     "off",  "on", "no",
+                                           "yes", "false", "true", NULL};
+
+#define FIELD(name) .field = offsetof(struct settings, name)
+
+static const struct entry entries[] = {
+    {{"ANAX_TIMEOUT", "1800", "Seconds that start-up and each wait may take; 0 for no limit.", 0},
+     parse_seconds,
+     FIELD(timeout)},
+    {{"ANAX_ALGO", "auto",
+      "The algorithm for every collective that has it (ring), or for some "
+      "(allreduce=ring,broadcast=binomial).",
+      0},
+     parse_text,
+     FIELD(algorithm)},
+    {{"ANAX_DETERMINISTIC", "0",
+      "1 reduces in rank order, so that the bits depend on neither size nor placement.", 0},
+     parse_switch,
+     FIELD(deterministic),
+     .choices = switch_names},
+    {{"ANAX_TUNING", "", "A file from `anax tune` that guides the choice of algorithms.", 0},
+     parse_text,
+     FIELD(tuning)},
+    {{"ANAX_LOG", "warn", "What to write to standard error: off, warn, info or debug.", 0},
+     parse_choice,
+     FIELD(log),
+     .choices = log_names},
+    {{"ANAX_ISA", "auto", "The kernels' instruction set: auto, scalar, avx2, avx512 or neon.", 0},
+     parse_choice,
+     FIELD(instruction_set),
+     .choices = instruction_set_names},
+    {{"ANAX_WORKERS", "1", "Threads that run streams in the background, from 1 to 64.", 0},
+     parse_integer,
+     FIELD(workers),
+     .least = 1,
+     .most = 64},
+    {{"ANAX_RANK", "", "This process's rank. Set by `anax run`.", 0},
+     parse_integer,
+     FIELD(rank),
+     .most = INT_MAX},
+    {{"ANAX_SIZE", "", "The number of ranks. Set by `anax run`.", 0},
+     parse_integer,
+     FIELD(size),
+     .least = 1,
+     .most = INT_MAX},
+    {{"ANAX_JOB", "", "Where the ranks meet, with the job's secret. Set by `anax run`.", 1},
+     parse_text,
+     FIELD(job)},
+};
+
+const anax_setting *anax_setting_get(int index)
+{
+    return (unsigned)index < LENGTH(entries) ? &entries[index].about : NULL;
+}
+
+anax_status settings_read(struct settings *settings)
+{
+    for (const struct entry *entry = entries; entry < entries + LENGTH(entries); entry++) {
+        const char *text = getenv(entry->about.name);
+        text = text && *skip_spaces(text) ? skip_spaces(text) : entry->about.default_value;
+        TRY(entry->parse(entry, text, (char *)settings + entry->field));
+    }
+    return ANAX_OK;
+}

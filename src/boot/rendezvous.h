@@ -1,0 +1,35 @@
+/* The root's side of start-up: a desk that gathers a card from every rank and gives each the whole
+ * table, round after round. If one rank fails, all hear why. */
+#ifndef ANAX_BOOT_RENDEZVOUS_H
+#define ANAX_BOOT_RENDEZVOUS_H
+
+#include "boot/token.h"
+
+enum { MOST_RANKS = 256 };
+
+enum rendezvous_frame {
+    FRAME_CARD,    /* from a rank: a card_header, then its card */
+    FRAME_TABLE,   /* to a rank: all the cards, in rank order */
+    FRAME_FAILURE, /* either way: a struct failure */
+};
+
+struct card_header {
+    int32_t rank, size;
+    uint32_t is_last;    /* no round follows */
+    uint32_t is_at_root; /* the rank is in the root's own process */
+};
+
+struct rendezvous;
+
+/* Without `kept`, it serves one communicator and then closes itself. With it, it serves one after
+ * another until rendezvous_close. */
+anax_status rendezvous_open(struct pass *pass, struct rendezvous **kept);
+void rendezvous_close(struct rendezvous *rendezvous);
+
+/* Closes one that was opened without `kept`, if this process still has it. */
+void rendezvous_cancel(const struct pass *pass);
+
+/* Fails the present and all later start-ups with "rank <rank> <how>". */
+void rendezvous_rank_ended(struct rendezvous *rendezvous, int rank, const char *how);
+
+#endif

@@ -1,0 +1,59 @@
+/* A block that must go d places on travels by the bits of d, with others, so there are only log2(n)
+ * messages. Works on a stripe of all blocks at a time: block d of the table has d places to go. */
+#include "coll/alltoall/alltoall.h"
+#include "coll/steps/exchange.h"
+
+/* Copies the blocks whose index has `bit` into the parcel or back, and returns their size. */
+static size_t sort_parcel(const struct team *team, char *table, char *parcel, size_t width, int bit,
+                          bool is_packing)
+{
+    size_t bytes = 0;
+    for (int first = bit; first < team->size; first += 2 * bit) {
+        char *blocks = table + (size_t)first * width;
+        const size_t run = (size_t)MIN(bit, team->size - first) * width;
+        copy_bytes(team, is_packing ? parcel + bytes : blocks, is_packing ? blocks : parcel + bytes,
+                   run, 0);
+        bytes += run;
+    }
+    return bytes;
+}
+
+static anax_status route_stripe(const struct team *team, const anax_arguments *arguments,
+                                const struct blocks *blocks, struct chunk stripe)
+{
+    char *table = team->work, *parcel = team->work + team->work_bytes / 2;
+    for (int i = 0; i < team->size; i++)
+        copy_bytes(
+            team, table + (size_t)i * stripe.bytes,
+            advance(arguments->send, block_at(blocks, team_after(team, team->me, i)) + stripe.at),
+            stripe.bytes, 0);
+    for (int bit = 1; bit < team->size; bit *= 2) {
+        const size_t bytes = sort_parcel(team, table, parcel, stripe.bytes, bit, true);
+        TRY(exchange(team, (struct outgoing){team_after(team, team->me, bit), parcel, bytes},
+                     (struct incoming){team_after(team, team->me, -bit), parcel, .bytes = bytes}));
+        sort_parcel(team, table, parcel, stripe.bytes, bit, false);
+    }
+    for (int i = 0; i < team->size; i++)
+        copy_bytes(
+            team,
+            advance(arguments->recv, block_at(blocks, team_after(team, team->me, -i)) + stripe.at),
+            table + (size_t)i * stripe.bytes, stripe.bytes, team->cold);
+    return ANAX_OK;
+}
+
+static anax_status run(const struct team *team, const anax_arguments *arguments)
+{
+    const struct blocks blocks = send_blocks(team, arguments);
+    const size_t width = team_stripe(team) / 2;
+    struct chunk stripe;
+    for (size_t index = 0; (stripe = chunk_of(blocks.each, width, index)).exists; index++)
+        TRY(route_stripe(team, arguments, &blocks, stripe));
+    return ANAX_OK;
+}
+
+static struct cost cost(const struct problem *p)
+{
+    return (struct cost){p->steps, 2 * p->steps + p->ranks, (2 + 2 * p->steps) * p->bytes};
+}
+
+const struct algorithm alltoall_bruck = {"bruck", run, cost, 0};

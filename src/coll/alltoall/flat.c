@@ -1,0 +1,37 @@
+/* Every rank gives every other its block, all at once: through mailboxes (eager), or after agreeing
+ * to use shareable buffers in place (direct). */
+#include "coll/alltoall/alltoall.h"
+#include "coll/steps/deal.h"
+
+static ALWAYS_INLINE anax_status run(const struct team *team, const anax_arguments *arguments,
+                                     deal_function deal_out)
+{
+    const struct blocks out = send_blocks(team, arguments), in = recv_blocks(team, arguments);
+    const struct deal deal = {side_of_blocks(team->size, arguments->send, &out),
+                              side_of_blocks(team->size, arguments->recv, &in), SENDER_COPIES,
+                              .overwrites = arguments->send == arguments->recv};
+    return deal_out(team, &deal);
+}
+
+static anax_status run_eager(const struct team *team, const anax_arguments *arguments)
+{
+    return run(team, arguments, deal_eagerly);
+}
+
+static anax_status run_direct(const struct team *team, const anax_arguments *arguments)
+{
+    return run(team, arguments, deal_directly);
+}
+
+static struct cost cost_eager(const struct problem *p)
+{
+    return (struct cost){1, 2 * p->peers, 2 * p->peers * p->block};
+}
+
+static struct cost cost_direct(const struct problem *p)
+{
+    return (struct cost){3, 5 * p->peers, 3 * p->peers * p->block / 2};
+}
+
+const struct algorithm alltoall_eager = {"eager", run_eager, cost_eager, 0};
+const struct algorithm alltoall_direct = {"direct", run_direct, cost_direct, 0};

@@ -1,0 +1,201 @@
+#include "coll/communicator.h"
+
+#include "base/sized.h"
+#include "boot/rendezvous.h"
+#include "engine/task.h"
+#include "engine/wait.h"
+#include "engine/world.h"
+
+#include <anax/info.h>
+#include <anax/stream.h>
+#include <stdlib.h>
+
+anax_status refuse_call(const char *name, anax_status status, anax_stream *stream)
+{
+    return task_refuse(name, status, stream);
+}
+
+static anax_status check_config(const anax_config *config)
+{
+    CHECK_SIZED(anax_config, config);
+    if (config->flags & ~ANAX_DETERMINISTIC)
+        return REFUSE("the configuration has unknown flags %#llx",
+                      (unsigned long long)config->flags);
+    return check_timeout(config->timeout);
+}
+
+static anax_status read_forcing(const char *source, const char *text, bool is_deterministic,
+                                struct forcing *forcing)
+{
+    TRY(error_in(source, forcing_parse(text, forcing)));
+    return is_deterministic ? error_in(source, forcing_check_order(forcing)) : ANAX_OK;
+}
+
+static anax_status recipe_read(const anax_config *config, struct recipe *recipe)
+{
+    static const anax_config defaults = ANAX_CONFIG_INIT;
+    config = config ? config : &defaults;
+    TRY(check_config(config));
+    TRY(settings_apply(&recipe->settings));
+    const struct settings *settings = &recipe->settings;
+    struct policy *policy = &recipe->policy;
+    recipe->manners = (struct manners){config->timeout != 0 ? config->timeout : settings->timeout,
+                                       config->wait_hook, config->wait_context};
+    policy->is_deterministic = settings->deterministic || (config->flags & ANAX_DETERMINISTIC);
+    TRY(read_forcing(config->algorithm ? "the configuration's algorithm" : "ANAX_ALGO",
+                     config->algorithm ? config->algorithm : settings->algorithm,
+                     policy->is_deterministic, &policy->forcing));
+    return tuning_load(settings->tuning, &policy->tuning);
+}
+
+anax_status recipe_inherit(const anax_comm *parent, const anax_config *config,
+                           struct recipe *recipe)
+{
+    if (config)
+        return recipe_read(config, recipe);
+    *recipe =
+        (struct recipe){.manners = parent->manners, .policy = state_of(parent)->selector.policy};
+    tuning_share(recipe->policy.tuning);
+    return ANAX_OK;
+}
+
+anax_status recipe_finish(struct recipe *recipe, anax_status status)
+{
+    tuning_release(recipe->policy.tuning);
+    return status;
+}
+
+static anax_status equip(anax_comm *comm, const void *policy)
+{
+    struct coll_state *state = calloc(1, sizeof *state);
+    if (!state)
+        return OUT_OF_MEMORY("a communicator");
+    const struct roster *roster = comm->roster;
+    state->selector.policy = *(const struct policy *)policy;
+    state->selector.placement =
+        (struct placement){comm->size, roster->domains[ANAX_LAYER_CACHE],
+                           roster->domains[ANAX_LAYER_HOST], roster->cpus, comm->post_limit};
+    tuning_share(state->selector.policy.tuning);
+    state->team = (struct team){
+        .comm = comm,
+        .size = comm->size,
+        .me = comm->rank,
+        .is_local = roster->domains[ANAX_LAYER_HOST] == 1 && comm->size <= MOST_DIRECT,
+        .is_crowded = roster->cpus != 0,
+        .post_limit = comm->post_limit,
+        .work_bytes = anax_window_bytes(anax_comm_scratch(comm)) - SLOTS_BYTES,
+        .hierarchy = &state->hierarchy,
+    };
+    state->team.work = team_slots(&state->team, comm->rank) + SLOTS_BYTES;
+    comm->collectives = state;
+    return ANAX_OK;
+}
+
+static void unequip(anax_comm *comm)
+{
+    struct coll_state *state = state_of(comm);
+    if (!state)
+        return;
+    anax_stream_destroy(atomic_load(&state->anchor));
+    tuning_release(state->selector.policy.tuning);
+    free(state->hierarchy);
+    free(state);
+    comm->collectives = NULL;
+}
+
+anax_status communicator_start(const struct invitation *invitation, const struct recipe *recipe,
+                               anax_comm *parent, anax_comm **comm)
+{
+    const struct term terms[TERMS] = {
+        {"the choice of algorithms (ANAX_ALGO)", forcing_digest(&recipe->policy.forcing)},
+        {"deterministic mode (ANAX_DETERMINISTIC)", recipe->policy.is_deterministic},
+        {"their tuning (ANAX_TUNING)", recipe->policy.tuning->digest},
+    };
+    anax_comm *made;
+    TRY(comm_start(invitation, &recipe->manners, terms, parent, &made));
+    const anax_status status = equip(made, &recipe->policy);
+    if (status == ANAX_OK)
+        *comm = made;
+    else
+        comm_end(made);
+    return status;
+}
+
+anax_status anax_comm_create(const anax_id *id, int rank, int size, const anax_config *config,
+                             anax_comm **comm)
+{
+    REQUIRE(id);
+    REQUIRE(comm);
+    struct invitation invitation = {.rank = rank, .size = size};
+    struct recipe recipe;
+    TRY(id_read(id, &invitation.pass));
+    TRY(recipe_read(config, &recipe));
+    TRY(recipe_finish(&recipe, communicator_start(&invitation, &recipe, NULL, comm)));
+    if (size == 1) /* nobody came to the meeting */
+        rendezvous_cancel(&invitation.pass);
+    return ANAX_OK;
+}
+
+anax_status anax_comm_from_env(const anax_config *config, anax_comm **comm)
+{
+    REQUIRE(comm);
+    struct invitation invitation;
+    struct recipe recipe;
+    TRY(recipe_read(config, &recipe));
+    const anax_status status = invitation_from_environment(&recipe.settings, &invitation);
+    return recipe_finish(&recipe,
+                         status ? status : communicator_start(&invitation, &recipe, NULL, comm));
+}
+
+anax_status anax_comm_destroy(anax_comm *comm)
+{
+    if (!comm)
+        return ANAX_OK;
+    TRY(check_comm(comm));
+    if (comm->is_virtual)
+        return FAIL(ANAX_ERR_STATE, "a virtual rank's communicator ends with its job");
+    comm_leave(comm);
+    unequip(comm);
+    comm_end(comm);
+    return ANAX_OK;
+}
+
+anax_status anax_virtual_run(const anax_virtual_job *job)
+{
+    CHECK_SIZED(anax_virtual_job, job);
+    struct recipe recipe;
+    TRY(recipe_read(job->config, &recipe));
+    const struct outfitter outfitter = {equip, unequip, &recipe.policy};
+    return recipe_finish(&recipe, world_run(job, &recipe.manners, &outfitter));
+}
+
+anax_status anax_settings_check(void)
+{
+    struct recipe recipe;
+    TRY(recipe_read(NULL, &recipe));
+    return recipe_finish(&recipe, ANAX_OK);
+}
+
+anax_status anax_comm_set_algorithm(anax_comm *comm, const char *choice)
+{
+    TRY(check_comm(comm));
+    struct selector *selector = &state_of(comm)->selector;
+    struct forcing forcing;
+    TRY(read_forcing("anax_comm_set_algorithm", choice, selector->policy.is_deterministic,
+                     &forcing));
+    selector->policy.forcing = forcing;
+    memset(selector->last, 0, sizeof selector->last);
+    return ANAX_OK;
+}
+
+anax_status anax_comm_algorithm(anax_comm *comm, anax_collective collective, size_t count,
+                                anax_dtype type, const char **name)
+{
+    TRY(check_comm(comm));
+    REQUIRE(name);
+    TRY(check_count(type, count));
+    if ((unsigned)collective >= COLLECTIVES)
+        return REFUSE("%d is not a collective", (int)collective);
+    *name = choice_name(*select_algorithm(&state_of(comm)->selector, collective, count, type));
+    return ANAX_OK;
+}

@@ -1,0 +1,39 @@
+/* Every rank gives its block to the root: through mailboxes (eager), or after agreeing to use
+ * shareable buffers in place (direct). */
+#include "coll/gather/gather.h"
+#include "coll/steps/deal.h"
+
+static ALWAYS_INLINE anax_status run(const struct team *team, const anax_arguments *arguments,
+                                     deal_function deal_out)
+{
+    const int root = arguments->root, served = team->me == root ? team->size : 0;
+    const size_t bytes = dtype_bytes(arguments->type, arguments->count);
+    const struct blocks blocks = recv_blocks(team, arguments);
+    const struct deal deal = {side_of_whole(root, root + 1, arguments->send, bytes),
+                              side_of_blocks(served, arguments->recv, &blocks),
+                              .copier = SENDER_COPIES};
+    return deal_out(team, &deal);
+}
+
+static anax_status run_eager(const struct team *team, const anax_arguments *arguments)
+{
+    return run(team, arguments, deal_eagerly);
+}
+
+static anax_status run_direct(const struct team *team, const anax_arguments *arguments)
+{
+    return run(team, arguments, deal_directly);
+}
+
+static struct cost cost_eager(const struct problem *p)
+{
+    return (struct cost){1, p->peers + 1, p->bytes + p->block};
+}
+
+static struct cost cost_direct(const struct problem *p)
+{
+    return (struct cost){3, 4 * p->peers, (p->bytes + p->block) / 2};
+}
+
+const struct algorithm gather_eager = {"eager", run_eager, cost_eager, 0};
+const struct algorithm gather_direct = {"direct", run_direct, cost_direct, 0};

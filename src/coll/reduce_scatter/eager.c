@@ -1,0 +1,17 @@
+/* Every rank posts each block to its owner, who folds them as they come. */
+#include "coll/reduce_scatter/reduce_scatter.h"
+#include "coll/steps/fold.h"
+
+static anax_status run(const struct team *team, const anax_arguments *arguments)
+{
+    const struct reduction reduction = reduction_of(team, arguments);
+    const struct blocks blocks = send_blocks(team, arguments);
+    return fold_blocks(team, &reduction, arguments->send, &blocks, team->size, arguments->recv);
+}
+
+static struct cost cost(const struct problem *p)
+{
+    return (struct cost){1, 2 * p->peers, 2 * p->peers * p->block};
+}
+
+const struct algorithm reduce_scatter_eager = {"eager", run, cost, KEEPS_ORDER | ROUNDS_ONCE};

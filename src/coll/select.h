@@ -1,0 +1,50 @@
+/* Choosing an algorithm: the user's, or else a tuning rule's, or else the cheapest by the model. */
+#ifndef ANAX_COLL_SELECT_H
+#define ANAX_COLL_SELECT_H
+
+#include "coll/forcing.h"
+#include "coll/tuning.h"
+
+/* How a communicator chooses. Its ranks have checked that they all have the same. */
+struct policy {
+    struct forcing forcing;
+    struct tuning *tuning;
+    bool is_deterministic;
+};
+
+/* Where its ranks are. */
+struct placement {
+    int ranks, caches, hosts;
+    int cpus; /* that they share; 0 if each has its own */
+    size_t post_limit;
+};
+
+enum { SIZE_CLASSES = 48 };
+
+struct selector {
+    struct policy policy;
+    struct placement placement;
+    /* Programs repeat their calls, so the last answer is kept, and so is the model's. */
+    struct remembered {
+        size_t count;
+        anax_dtype type;
+        struct choice choice;
+    } last[COLLECTIVES];
+    unsigned char cheapest[COLLECTIVES][2][SIZE_CLASSES]; /* an index plus one, or 0 */
+};
+
+const struct choice *select_anew(struct selector *selector, anax_collective collective,
+                                 size_t count, anax_dtype type);
+
+/* `count` is as in anax_comm_algorithm. The answer is valid until the next question. */
+static inline const struct choice *select_algorithm(struct selector *selector,
+                                                    anax_collective collective, size_t count,
+                                                    anax_dtype type)
+{
+    const struct remembered *last = &selector->last[collective];
+    if (LIKELY(last->count == count && last->type == type && is_chosen(last->choice)))
+        return &last->choice;
+    return select_anew(selector, collective, count, type);
+}
+
+#endif

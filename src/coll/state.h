@@ -1,0 +1,24 @@
+/* What the collectives keep for each communicator. */
+#ifndef ANAX_COLL_STATE_H
+#define ANAX_COLL_STATE_H
+
+#include "coll/select.h"
+#include "engine/comm.h"
+
+struct coll_state {
+    struct team team; /* all ranks; each call fills in the rest */
+    struct hierarchy *hierarchy;
+    /* An idle stream, so that workers and stacks outlive the short-lived streams of batches. */
+    anax_stream *_Atomic anchor;
+    struct selector selector;
+};
+
+static inline struct coll_state *state_of(const anax_comm *comm)
+{
+    return comm->collectives;
+}
+
+/* Refuses a call for the reason in the last error. Inside an operator, that fails the operator. */
+anax_status refuse_call(const char *name, anax_status status, anax_stream *stream);
+
+#endif

@@ -1,0 +1,32 @@
+#include "coll/steps/fold.h"
+
+static void post_round(const struct team *team, const void *send, const struct blocks *blocks,
+                       int owners, size_t chunk_bytes, size_t round)
+{
+    FOR_EACH_PEER (peer, team) {
+        const size_t total = block_bytes(blocks, peer);
+        const struct chunk chunk = chunk_of(total, chunk_bytes, round);
+        if (peer < owners && chunk.exists)
+            post_chunk(team, peer, total, advance(send, block_at(blocks, peer) + chunk.at),
+                       chunk.bytes);
+    }
+}
+
+anax_status fold_blocks(const struct team *team, const struct reduction *reduction,
+                        const void *send, const struct blocks *blocks, int owners, void *result)
+{
+    const size_t total = block_bytes(blocks, team->me), largest = largest_block(blocks, team->size);
+    const size_t chunk_bytes = team_chunk(team, largest);
+    const char *own = advance(send, block_at(blocks, team->me));
+    post_round(team, send, blocks, owners, chunk_bytes, 0);
+    for (size_t round = 0;; round++) {
+        const bool is_last = (round + 1) * chunk_bytes >= largest;
+        if (!is_last)
+            post_round(team, send, blocks, owners, chunk_bytes, round + 1);
+        const struct chunk chunk = chunk_of(total, chunk_bytes, round);
+        if (team->me < owners && chunk.exists)
+            TRY(fold_from_all(team, reduction, total, chunk, own, result));
+        if (is_last)
+            return ANAX_OK;
+    }
+}

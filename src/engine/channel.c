@@ -1,0 +1,202 @@
+#include "engine/channel.h"
+
+#include "engine/signature.h"
+
+#include <stdlib.h>
+
+static anax_status open_locked(anax_comm *comm, int peer, int lane, anax_channel **channel)
+{
+    struct channel_group *group = load_relaxed(&comm->groups[peer / PEERS_PER_GROUP]);
+    if (!group) {
+        group = calloc(1, sizeof *group);
+        if (!group)
+            return OUT_OF_MEMORY("a channel");
+        store_release(&comm->groups[peer / PEERS_PER_GROUP], group);
+    }
+    anax_channel *_Atomic *slot = &group->channels[peer % PEERS_PER_GROUP][lane - FIRST_LANE];
+    anax_channel *made = load_relaxed(slot);
+    if (!made) {
+        struct port *in, *out;
+        TRY(comm->transport->ops->connect(comm->transport, peer, lane - FIRST_LANE, &in, &out));
+        made = malloc(sizeof *made);
+        if (!made)
+            return OUT_OF_MEMORY("a channel");
+        *made = (anax_channel){
+            comm,
+            comm->generation,
+            peer,
+            lane,
+            in,
+            out,
+            &comm->board->pages[peer].bell,
+            .inbox = {.taken = counter_origin, .set_aside = LIST_INIT(made->inbox.set_aside)},
+            .outbox = {.posted = counter_origin,
+                       .known_taken = counter_origin,
+                       .reclaimed = counter_origin},
+        };
+        store_release(slot, made);
+    }
+    *channel = made;
+    return ANAX_OK;
+}
+
+static COLD anax_status open_channel(anax_comm *comm, int peer, int lane, anax_channel **channel)
+{
+    pthread_mutex_lock(&comm->mutex);
+    const anax_status status = open_locked(comm, peer, lane, channel);
+    pthread_mutex_unlock(&comm->mutex);
+    return status;
+}
+
+anax_status anax_channel_get(anax_comm *comm, int peer, int lane, anax_channel **channel)
+{
+    TRY(check_comm(comm));
+    TRY(check_rank(comm, "peer", peer));
+    REQUIRE(channel);
+    if (UNLIKELY(lane < FIRST_LANE || lane >= ANAX_USER_LANES))
+        return REFUSE("the lane is %d, but yours are 0 to %d", lane, ANAX_USER_LANES - 1);
+    struct channel_group *group = load_acquire(&comm->groups[(unsigned)peer / PEERS_PER_GROUP]);
+    anax_channel *found =
+        group ? load_acquire(&group->channels[(unsigned)peer % PEERS_PER_GROUP][lane - FIRST_LANE])
+              : NULL;
+    if (UNLIKELY(!found))
+        return open_channel(comm, peer, lane, channel);
+    *channel = found;
+    return ANAX_OK;
+}
+
+static void close_channel(anax_channel *channel)
+{
+    if (!channel)
+        return;
+    for (struct link *head = &channel->inbox.set_aside, *link = head->next, *next; link != head;
+         link = next) {
+        next = link->next;
+        free(link); /* it starts its block */
+    }
+    free(channel);
+}
+
+void channels_close(anax_comm *comm)
+{
+    for (size_t i = 0; i < divide_up((size_t)comm->size, PEERS_PER_GROUP); i++) {
+        struct channel_group *group = load_acquire(&comm->groups[i]);
+        for (int peer = 0; group && peer < PEERS_PER_GROUP; peer++)
+            for (int lane = 0; lane < LANES; lane++)
+                close_channel(load_acquire(&group->channels[peer][lane]));
+        free(group);
+    }
+}
+
+int anax_channel_peer(const anax_channel *channel)
+{
+    return channel ? channel->peer : -1;
+}
+
+size_t anax_post_limit(const anax_comm *comm)
+{
+    return comm ? comm->post_limit : 0;
+}
+
+anax_status channel_await(anax_channel *channel, uint64_t call, const counter *word, uint64_t value,
+                          double timeout, const char *awaited)
+{
+    if (spin_until(word, value))
+        return ANAX_OK;
+    struct wait wait = {word,
+                        value,
+                        channel->comm,
+                        call,
+                        channel->peer,
+                        timeout == 0 ? channel->comm->manners.timeout : timeout,
+                        .awaited = awaited};
+    return await(&wait);
+}
+
+static anax_status run_record(struct task *task, anax_stream *within)
+{
+    anax_channel *channel = task->channel;
+    struct port_notify *notify = &channel->out->notifies[task->index];
+    TRY(comm_health(channel->comm, call_within(within, channel->comm)));
+    task->number = ++channel->recorded[task->index];
+    if (channel->lane == ANAX_LANE_COLLECTIVE)
+        store_relaxed(&notify->key, within->key);
+    /* Publishes the stream's earlier tasks. */
+    store_release(&notify->count, counter_origin + task->number);
+    bell_ring(channel->peer_bell);
+    return ANAX_OK;
+}
+
+static anax_status run_wait(struct task *task, anax_stream *within)
+{
+    anax_channel *channel = task->channel;
+    struct port_notify *notify = &channel->in->notifies[task->index];
+    const uint64_t call = call_within(within, channel->comm);
+    TRY(comm_health(channel->comm, call));
+    task->number = task->consumes ? channel->consumed[task->index] + 1 : task->value;
+    if (task->number == 0)
+        return ANAX_OK;
+    const uint64_t value = counter_origin + task->number;
+    if (load_acquire(&notify->count) < value)
+        TRY(channel_await(channel, call, &notify->count, value, task->timeout, "a notify"));
+    if (task->consumes)
+        channel->consumed[task->index]++;
+    /* Another key may only mean that the peer is in a later call by now. */
+    if (channel->lane == ANAX_LANE_COLLECTIVE && load_relaxed(&notify->key) != within->key)
+        return signature_confirm(channel->comm, channel->peer, call);
+    return ANAX_OK;
+}
+
+/* Within a host, a write has landed when its move ends. */
+static anax_status run_flush(struct task *task, anax_stream *within)
+{
+    return comm_health(task->comm, call_within(within, task->comm));
+}
+
+static inline anax_status check_signal(const struct task *task, const anax_stream *stream)
+{
+    TRY(check_channel(task->channel, stream));
+    TRY(check_notify_index(task->index));
+    return LIKELY(task->timeout == 0) ? ANAX_OK : check_timeout(task->timeout);
+}
+
+static ALWAYS_INLINE anax_status issue(const char *name, const struct task_type *type,
+                                       struct task *task, anax_stream *stream)
+{
+    CHECK_TASK(name, stream, check_signal(task, stream));
+    task->comm = task->channel->comm;
+    return task_issue(type, task, stream);
+}
+
+static const struct task_type record_type = {ANAX_TASK_RECORD, .run = run_record};
+static const struct task_type wait_type = {ANAX_TASK_WAIT, .run = run_wait};
+static const struct task_type flush_type = {ANAX_TASK_FLUSH, .run = run_flush};
+
+anax_status anax_channel_record_at(anax_channel *channel, int index, anax_stream *stream,
+                                   const char *site)
+{
+    struct task task = {.site = site, .channel = channel, .index = index};
+    return issue("anax_channel_record", &record_type, &task, stream);
+}
+
+anax_status anax_channel_wait_at(anax_channel *channel, int index, double timeout,
+                                 anax_stream *stream, const char *site)
+{
+    struct task task = {
+        .site = site, .channel = channel, .index = index, .timeout = timeout, .consumes = true};
+    return issue("anax_channel_wait", &wait_type, &task, stream);
+}
+
+anax_status anax_channel_wait_until_at(anax_channel *channel, int index, uint64_t value,
+                                       double timeout, anax_stream *stream, const char *site)
+{
+    struct task task = {
+        .site = site, .channel = channel, .index = index, .timeout = timeout, .value = value};
+    return issue("anax_channel_wait_until", &wait_type, &task, stream);
+}
+
+anax_status anax_channel_flush_at(anax_channel *channel, anax_stream *stream, const char *site)
+{
+    struct task task = {.site = site, .channel = channel};
+    return issue("anax_channel_flush", &flush_type, &task, stream);
+}

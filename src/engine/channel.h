@@ -1,0 +1,62 @@
+/* One rank's end of a channel. */
+#ifndef ANAX_ENGINE_CHANNEL_H
+#define ANAX_ENGINE_CHANNEL_H
+
+#include "engine/task.h"
+#include "engine/wait.h"
+
+/* The sender's books of the peer's mailbox. */
+struct outbox {
+    spinlock lock;
+    uint64_t posted;
+    uint64_t known_taken; /* the peer's counter when it was last read */
+    uint64_t reclaimed;   /* posts whose room later ones have claimed */
+    uint64_t ring_end;    /* counts every byte ever used, like the starts */
+    uint64_t ring_starts[ANAX_MAILBOX_DEPTH];
+};
+
+struct inbox {
+    spinlock lock;
+    uint64_t taken;
+    struct link set_aside; /* payloads that were passed over for another tag */
+    size_t set_aside_bytes;
+};
+
+struct anax_channel {
+    anax_comm *comm;
+    unsigned generation;
+    int peer, lane;
+    struct port *in, *out;
+    struct bell *peer_bell;
+    struct inbox inbox;
+    struct outbox outbox;
+    uint64_t recorded[ANAX_CHANNEL_NOTIFIES];
+    uint64_t consumed[ANAX_CHANNEL_NOTIFIES];
+};
+
+void channels_close(anax_comm *comm);
+
+static inline anax_status check_channel(const anax_channel *channel, const anax_stream *stream)
+{
+    REQUIRE(channel);
+    TRY(check_generation(channel->generation, "channel"));
+    if (channel->lane == ANAX_LANE_COLLECTIVE &&
+        UNLIKELY(call_within(stream, channel->comm) == NOT_A_CALL))
+        return FAIL(ANAX_ERR_STATE,
+                    "the collective lane works only on the stream of a collective operator");
+    return ANAX_OK;
+}
+
+static inline anax_status check_notify_index(int index)
+{
+    if (UNLIKELY((unsigned)index >= ANAX_CHANNEL_NOTIFIES))
+        return REFUSE("the notify is %d, but a channel's notifies are 0 to %d", index,
+                      ANAX_CHANNEL_NOTIFIES - 1);
+    return ANAX_OK;
+}
+
+/* Waits for a counter that the peer moves. */
+anax_status channel_await(anax_channel *channel, uint64_t call, const counter *word, uint64_t value,
+                          double timeout, const char *awaited);
+
+#endif

@@ -1,0 +1,90 @@
+#include "engine/comm.h"
+
+#include "base/log.h"
+#include "engine/channel.h"
+#include "engine/wait.h"
+
+#include <stdlib.h>
+
+uint64_t counter_origin;
+
+anax_status comm_assemble(struct transport *transport, struct roster *roster,
+                          const struct manners *manners, anax_comm **comm)
+{
+    const size_t groups = divide_up((size_t)transport->size, PEERS_PER_GROUP);
+    anax_comm *made = calloc(1, sizeof *made + groups * sizeof made->groups[0]);
+    if (!made)
+        return OUT_OF_MEMORY("a communicator");
+    made->rank = transport->rank;
+    made->size = transport->size;
+    made->generation = process_generation;
+    made->board = transport->board;
+    made->page = &made->board->pages[made->rank];
+    made->transport = transport;
+    made->post_limit = transport->ring_bytes / POSTS_PER_RING;
+    made->manners = *manners;
+    made->roster = roster;
+    made->scratch = (anax_window){made, transport->scratch, .generation = process_generation};
+    list_init(&made->turns);
+    list_init(&made->windows);
+    list_init(&made->link);
+    pthread_mutex_init(&made->mutex, NULL);
+    store_relaxed(&made->issued, counter_origin);
+    store_relaxed(&made->page->entered, counter_origin);
+    store_relaxed(&made->page->completed, counter_origin);
+    *comm = made;
+    return ANAX_OK;
+}
+
+void comm_leave(anax_comm *comm)
+{
+    struct wait drained = wait_for_streams(&comm->unqueued, load_acquire(&comm->queued), NULL);
+    await(&drained);
+    store_release(&comm->page->has_left, true);
+}
+
+void comm_disassemble(anax_comm *comm)
+{
+    LIST_FOR_EACH (anax_window, window, &comm->windows, link) {
+        anax_window_destroy(window);
+    }
+    channels_close(comm);
+    comm->transport->ops->close(comm->transport);
+    pthread_mutex_destroy(&comm->mutex);
+    free(comm);
+}
+
+anax_status comm_fail(anax_comm *comm, anax_status status)
+{
+    const bool is_first = !board_fails(comm->board, NOT_A_CALL);
+    board_fail(comm->board, comm->size, comm->rank, comm->rank, status);
+    if (is_first)
+        LOG(LOG_INFO, "%s", anax_last_error());
+    return board_failure(comm->board, comm->size);
+}
+
+anax_status anax_comm_abort(anax_comm *comm, const char *reason)
+{
+    TRY(check_comm(comm));
+    struct failure before; /* `reason` may be the last error, which a success leaves alone */
+    failure_capture(&before, ANAX_OK);
+    comm_fail(comm, FAIL(ANAX_ERR_ABORTED, "rank %d aborted the communicator%s%s", comm->rank,
+                         reason ? ": " : "", reason ? reason : ""));
+    return failure_raise(&before);
+}
+
+anax_status anax_comm_status(anax_comm *comm)
+{
+    TRY(check_comm(comm));
+    return comm_health(comm, NOT_A_CALL);
+}
+
+int anax_comm_rank(const anax_comm *comm)
+{
+    return comm ? comm->rank : -1;
+}
+
+int anax_comm_size(const anax_comm *comm)
+{
+    return comm ? comm->size : -1;
+}

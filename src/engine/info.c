@@ -1,0 +1,19 @@
+#include "kernels/kernels.h"
+
+#include <anax/info.h>
+
+const char *anax_version(void)
+{
+    return ANAX_TEXT(ANAX_VERSION_MAJOR) "." ANAX_TEXT(ANAX_VERSION_MINOR) "." ANAX_TEXT(
+        ANAX_VERSION_PATCH);
+}
+
+const char *anax_instruction_set(void)
+{
+    return kernels_selected();
+}
+
+const char *anax_transport_name(int index)
+{
+    return index == 0 ? "shm" : NULL;
+}

@@ -1,0 +1,117 @@
+#include "engine/channel.h"
+#include "engine/operands.h"
+#include "kernels/kernels.h"
+
+static anax_status run_move(struct task *task, anax_stream *within)
+{
+    /* After a failure, the memory of a peer may be in other use. */
+    const anax_comm *comm = task->comm ? task->comm : within ? within->comm : NULL;
+    if (comm)
+        TRY(comm_health(comm, call_within(within, comm)));
+    if (LIKELY(!task->is_virtual))
+        kernel_move(task->move);
+    return ANAX_OK;
+}
+
+static const struct task_type move_type = {ANAX_TASK_MOVE, .run = run_move};
+
+static ALWAYS_INLINE anax_status issue_move(const char *name, anax_channel *channel,
+                                            const anax_move_spec *spec, anax_stream *stream,
+                                            const char *site)
+{
+    struct task task = {
+        .site = site, .comm = channel ? channel->comm : NULL, .channel = channel, .move = spec};
+    CHECK_TASK(name, stream, check_move(spec, NULL, &task.is_virtual));
+    return task_issue(&move_type, &task, stream);
+}
+
+anax_status anax_move_at(const anax_move_spec *spec, anax_stream *stream, const char *site)
+{
+    return issue_move("anax_move", NULL, spec, stream, site);
+}
+
+static anax_status issue_copy(const char *name, anax_channel *channel, void *to, const void *from,
+                              size_t bytes, anax_stream *stream, const char *site)
+{
+    const anax_source source = {from, ANAX_U8};
+    const anax_destination destination = {to, ANAX_U8, 0};
+    const anax_move_spec spec = {sizeof spec, bytes, &source, &destination, 1, 1, ANAX_SUM, 0};
+    return issue_move(name, channel, &spec, stream, site);
+}
+
+static anax_status issue_reduce(const char *name, anax_channel *channel, void *to, const void *from,
+                                size_t count, anax_dtype type, anax_op op, anax_stream *stream,
+                                const char *site)
+{
+    const anax_source sources[] = {{to, type}, {from, type}};
+    const anax_destination destination = {to, type, 0};
+    const anax_move_spec spec = {sizeof spec, count, sources, &destination, 2, 1, op, 0};
+    return issue_move(name, channel, &spec, stream, site);
+}
+
+/* Its bounds are left to the check of the move. */
+static anax_status check_remote(const anax_channel *channel, const void *address, size_t count,
+                                const anax_stream *stream)
+{
+    TRY(check_channel(channel, stream));
+    const struct region *region = region_find(address);
+    if (count == 0 || (region && region->is_window && !region_holds(region, address, 0)))
+        return ANAX_OK;
+    if (!region || !region->is_window || region->job != channel->comm->transport->job)
+        return REFUSE("the remote address %p is in no window of the channel's communicator",
+                      address);
+    if (region_part_of(region, address) != (size_t)channel->peer)
+        return REFUSE("the remote address is in the window of rank %zu, but the channel leads to "
+                      "rank %d",
+                      region_part_of(region, address), channel->peer);
+    return ANAX_OK;
+}
+
+anax_status anax_copy_at(void *to, const void *from, size_t bytes, anax_stream *stream,
+                         const char *site)
+{
+    return issue_copy("anax_copy", NULL, to, from, bytes, stream, site);
+}
+
+anax_status anax_local_reduce_at(void *to, const void *from, size_t count, anax_dtype type,
+                                 anax_op op, anax_stream *stream, const char *site)
+{
+    return issue_reduce("anax_local_reduce", NULL, to, from, count, type, op, stream, site);
+}
+
+anax_status anax_read_at(anax_channel *channel, void *to, const void *from, size_t bytes,
+                         anax_stream *stream, const char *site)
+{
+    CHECK_TASK("anax_read", stream, check_remote(channel, from, bytes, stream));
+    return issue_copy("anax_read", channel, to, from, bytes, stream, site);
+}
+
+anax_status anax_write_at(anax_channel *channel, void *to, const void *from, size_t bytes,
+                          anax_stream *stream, const char *site)
+{
+    CHECK_TASK("anax_write", stream, check_remote(channel, to, bytes, stream));
+    return issue_copy("anax_write", channel, to, from, bytes, stream, site);
+}
+
+anax_status anax_read_reduce_at(anax_channel *channel, void *to, const void *from, size_t count,
+                                anax_dtype type, anax_op op, anax_stream *stream, const char *site)
+{
+    CHECK_TASK("anax_read_reduce", stream, check_remote(channel, from, count, stream));
+    return issue_reduce("anax_read_reduce", channel, to, from, count, type, op, stream, site);
+}
+
+anax_status anax_write_reduce_at(anax_channel *channel, void *to, const void *from, size_t count,
+                                 anax_dtype type, anax_op op, anax_stream *stream, const char *site)
+{
+    CHECK_TASK("anax_write_reduce", stream, check_remote(channel, to, count, stream));
+    return issue_reduce("anax_write_reduce", channel, to, from, count, type, op, stream, site);
+}
+
+anax_status anax_write_notify_at(anax_channel *channel, void *to, const void *from, size_t bytes,
+                                 int index, anax_stream *stream, const char *site)
+{
+    CHECK_TASK("anax_write_notify", stream, check_notify_index(index));
+    CHECK_TASK("anax_write_notify", stream, check_remote(channel, to, bytes, stream));
+    TRY(issue_copy("anax_write_notify", channel, to, from, bytes, stream, site));
+    return anax_channel_record_at(channel, index, stream, site);
+}

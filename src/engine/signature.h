@@ -1,0 +1,44 @@
+/* Signatures: each rank shows its recent collective calls on the board, and stamps what it sends
+ * with a key made from the call. A wrong key, or a stall, leads to comparing the two ranks' calls.
+ */
+#ifndef ANAX_ENGINE_SIGNATURE_H
+#define ANAX_ENGINE_SIGNATURE_H
+
+#include "base/hash.h"
+#include "engine/comm.h"
+
+/* The words are multiplied side by side, so that the key is ready in a few cycles. */
+static inline uint64_t signature_key(uint64_t seed, const anax_signature *signature)
+{
+    static const uint64_t odd[SIGNATURE_WORDS] = {
+        0xbf58476d1ce4e5b9, 0x94d049bb133111eb, 0xff51afd7ed558ccd, 0xc4ceb9fe1a85ec53,
+        0xd6e8feb86659fd93, 0xa0761d6478bd642f, 0xe7037ed1a0b428db};
+    uint64_t words[SIGNATURE_WORDS], sum = seed;
+    memcpy(words, signature, sizeof words);
+    for (int i = 0; i < SIGNATURE_WORDS; i++)
+        sum += (words[i] ^ words[i] >> 32) * odd[i];
+    return sum;
+}
+
+static inline void signature_show(anax_comm *comm, uint64_t call, const anax_signature *signature)
+{
+    struct shown_call *shown = &comm->page->calls[call % CALLS_SHOWN];
+    uint64_t words[SIGNATURE_WORDS];
+    memcpy(words, signature, sizeof words);
+    store_relaxed(&shown->number, 0);
+    for (int i = 0; i < SIGNATURE_WORDS; i++)
+        store_release(&shown->signature[i], words[i]);
+    store_release(&shown->number, call);
+    store_release(&comm->page->entered, call);
+}
+
+/* False if that rank has not made the call, or no longer shows it. */
+bool signature_of(const anax_comm *comm, int rank, uint64_t call, anax_signature *signature);
+
+/* Fails the communicator, naming the field, if a call that both ranks show differs. */
+anax_status signatures_compare(anax_comm *comm, int peer);
+
+/* The same, but quick if the ranks agree on this one call. */
+anax_status signature_confirm(anax_comm *comm, int peer, uint64_t call);
+
+#endif

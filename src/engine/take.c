@@ -1,0 +1,209 @@
+/* The receiving half of a mailbox. */
+#include "engine/mailbox.h"
+#include "engine/operands.h"
+#include "engine/signature.h"
+#include "kernels/kernels.h"
+
+#include <stdlib.h>
+
+#define MOST_SET_ASIDE (256 * MIB)
+
+/* A post that has arrived. */
+struct letter {
+    uint64_t number, key, total;
+    size_t bytes;
+    const void *data; /* NULL if it came from memory that is not there */
+};
+
+struct kept_letter {
+    struct link link;
+    struct letter letter;
+    uint64_t data[];
+};
+
+static COLD anax_status refuse_letter(anax_channel *channel, const struct task *task,
+                                      const struct letter *letter, uint64_t key)
+{
+    anax_comm *comm = channel->comm;
+    if (channel->lane == ANAX_LANE_COLLECTIVE)
+        TRY(signatures_compare(comm, channel->peer));
+    const bool whole = letter->total != task->envelope.total;
+    if (letter->key != key && !whole)
+        return comm_fail(comm, FAIL(ANAX_ERR_MISMATCH,
+                                    "rank %d got a message from rank %d that belongs to another "
+                                    "collective call, or to other counts; all ranks must make the "
+                                    "same calls in one order",
+                                    comm->rank, channel->peer));
+    return comm_fail(
+        comm,
+        FAIL(ANAX_ERR_MISMATCH,
+             "ranks disagree on the count: rank %d sends %llu bytes, but rank %d expects %llu",
+             channel->peer, (unsigned long long)(whole ? letter->total : letter->bytes), comm->rank,
+             (unsigned long long)(whole ? task->envelope.total : task->bytes)));
+}
+
+static void move_with_payload(const anax_move_spec *spec, const void *payload)
+{
+    anax_source sources[ANAX_MOVE_OPERANDS];
+    for (int i = 0; i < spec->source_count; i++)
+        sources[i] = (anax_source){spec->sources[i].address ? spec->sources[i].address : payload,
+                                   spec->sources[i].type};
+    anax_move_spec filled = *spec;
+    filled.sources = sources;
+    kernel_move(&filled);
+}
+
+static ALWAYS_INLINE anax_status deliver(anax_channel *channel, struct task *task,
+                                         const struct letter *letter, uint64_t key)
+{
+    if (UNLIKELY(letter->key != key || letter->total != task->envelope.total ||
+                 letter->bytes != task->bytes))
+        return refuse_letter(channel, task, letter, key);
+    task->number = letter->number - counter_origin;
+    if (task->bytes == 0 || UNLIKELY(task->is_virtual || !letter->data))
+        return ANAX_OK;
+    if (task->move)
+        move_with_payload(task->move, letter->data);
+    else
+        kernel_copy(task->payload, letter->data, task->bytes, false);
+    return ANAX_OK;
+}
+
+static ALWAYS_INLINE struct cell *next_cell(const anax_channel *channel)
+{
+    return &channel->in->cells[channel->inbox.taken % ANAX_MAILBOX_DEPTH];
+}
+
+static ALWAYS_INLINE anax_status open_cell(anax_channel *channel, struct letter *letter)
+{
+    const struct cell *cell = next_cell(channel);
+    const size_t offset = cell->offset;
+    *letter = (struct letter){channel->inbox.taken + 1, cell->key, cell->total, cell->bytes, NULL};
+    if (UNLIKELY(offset == NO_DATA) && channel->comm->is_virtual)
+        return ANAX_OK;
+    if (UNLIKELY(offset + letter->bytes > POSTS_PER_RING * channel->comm->post_limit))
+        return comm_fail(channel->comm,
+                         FAIL(ANAX_ERR_PEER, "rank %d sent a malformed message", channel->peer));
+    letter->data = is_inline(letter->bytes) ? cell->payload : channel->in->ring + offset;
+    return ANAX_OK;
+}
+
+static ALWAYS_INLINE void free_cell(anax_channel *channel)
+{
+    /* Publishes that the payload has been read, so the sender may write over it. */
+    store_release(&channel->in->taken, ++channel->inbox.taken);
+    bell_ring(channel->peer_bell);
+}
+
+static ALWAYS_INLINE anax_status take_next(anax_channel *channel, struct task *task, uint64_t call,
+                                           uint64_t key)
+{
+    struct letter letter;
+    const counter *number = &next_cell(channel)->number;
+    if (load_acquire(number) <= channel->inbox.taken)
+        TRY(channel_await(channel, call, number, channel->inbox.taken + 1, ANAX_DEFAULT_TIMEOUT,
+                          "a message"));
+    TRY(open_cell(channel, &letter));
+    TRY(deliver(channel, task, &letter, key));
+    free_cell(channel);
+    return ANAX_OK;
+}
+
+static COLD anax_status set_aside(anax_channel *channel, const struct letter *letter)
+{
+    struct inbox *box = &channel->inbox;
+    const size_t bytes = sizeof(struct kept_letter) + letter->bytes;
+    struct kept_letter *kept =
+        box->set_aside_bytes + bytes <= MOST_SET_ASIDE ? malloc(bytes) : NULL;
+    if (!kept)
+        return comm_fail(channel->comm,
+                         FAIL(ANAX_ERR_ABORTED,
+                              "rank %d cannot hold more than %zu bytes of messages from rank %d "
+                              "that it has not received; receive them sooner",
+                              channel->comm->rank, box->set_aside_bytes, channel->peer));
+    kept->letter = *letter;
+    if (letter->data)
+        kept->letter.data = memcpy(kept->data, letter->data, letter->bytes);
+    list_append(&box->set_aside, &kept->link);
+    box->set_aside_bytes += bytes;
+    return ANAX_OK;
+}
+
+static ALWAYS_INLINE anax_status try_take_locked(anax_channel *channel, struct task *task,
+                                                 bool *is_taken)
+{
+    struct inbox *box = &channel->inbox;
+    const uint64_t tag = task->envelope.tag;
+    LIST_FOR_EACH (struct kept_letter, kept, &box->set_aside, link) {
+        if (kept->letter.key != tag)
+            continue;
+        TRY(deliver(channel, task, &kept->letter, tag));
+        box->set_aside_bytes -= sizeof *kept + kept->letter.bytes;
+        list_remove(&kept->link);
+        free(kept);
+        *is_taken = true;
+        return ANAX_OK;
+    }
+    while (!*is_taken && load_acquire(&next_cell(channel)->number) > box->taken) {
+        struct letter letter;
+        TRY(open_cell(channel, &letter));
+        *is_taken = letter.key == tag;
+        TRY(*is_taken ? deliver(channel, task, &letter, tag) : set_aside(channel, &letter));
+        free_cell(channel);
+    }
+    return ANAX_OK;
+}
+
+/* Several streams may be taking. If another one sets ours aside, the cell that we wait for has
+ * arrived, so we look again. */
+static anax_status take_tagged(anax_channel *channel, struct task *task, uint64_t call)
+{
+    for (;;) {
+        bool is_taken = false;
+        spin_lock(&channel->inbox.lock);
+        const anax_status status = try_take_locked(channel, task, &is_taken);
+        const counter *number = &next_cell(channel)->number;
+        const uint64_t next = channel->inbox.taken + 1;
+        spin_unlock(&channel->inbox.lock);
+        if (is_taken || status != ANAX_OK)
+            return status;
+        TRY(channel_await(channel, call, number, next, ANAX_DEFAULT_TIMEOUT, "a message"));
+    }
+}
+
+static anax_status run_take(struct task *task, anax_stream *within)
+{
+    anax_channel *channel = task->channel;
+    const uint64_t call = call_within(within, channel->comm);
+    TRY(comm_health(channel->comm, call));
+    if (channel->lane == ANAX_LANE_COLLECTIVE)
+        return take_next(channel, task, call, mailbox_key(channel, task, within));
+    return take_tagged(channel, task, call);
+}
+
+static const struct task_type take_type = {ANAX_TASK_TAKE, .run = run_take};
+
+anax_status anax_take_at(anax_channel *channel, const anax_envelope *envelope, void *payload,
+                         size_t bytes, anax_stream *stream, const char *site)
+{
+    CHECK_TASK("anax_take", stream, check_channel(channel, stream));
+    CHECK_TASK("anax_take", stream, check_payload_bytes(channel, bytes));
+    struct task task = mail_task(channel, envelope, payload, bytes, site);
+    if (bytes)
+        CHECK_TASK("anax_take", stream,
+                   check_range("the payload", payload, bytes, &task.is_virtual));
+    return task_issue(&take_type, &task, stream);
+}
+
+anax_status anax_take_move_at(anax_channel *channel, const anax_envelope *envelope,
+                              const anax_move_spec *spec, anax_stream *stream, const char *site)
+{
+    int payload_index = -1;
+    CHECK_TASK("anax_take_move", stream, check_channel(channel, stream));
+    struct task task = mail_task(channel, envelope, NULL, 0, site);
+    CHECK_TASK("anax_take_move", stream, check_move(spec, &payload_index, &task.is_virtual));
+    task.move = spec;
+    task.bytes = dtype_bytes(spec->sources[payload_index].type, spec->count);
+    CHECK_TASK("anax_take_move", stream, check_payload_bytes(channel, task.bytes));
+    return task_issue(&take_type, &task, stream);
+}

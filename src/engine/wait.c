@@ -1,0 +1,119 @@
+#include "engine/wait.h"
+
+#include "engine/scheduler.h"
+#include "engine/stall.h"
+
+#include <math.h>
+
+#define FIRST_CHECK MILLISECOND
+#define LONGEST_BETWEEN_CHECKS (50 * MILLISECOND)
+
+/* How long a call that a failure has spared may go on stalling. */
+#define GRACE (100 * MILLISECOND)
+
+/* Virtual time jumps ahead only when no rank can go on, so even "forever" must end. */
+#define VIRTUAL_FOREVER 1e8
+
+enum { QUICK_SPINS = 256 };
+
+atomic_int crowded_communicators;
+atomic_bool has_cpu_quota;
+_Alignas(LINE_PAIR) struct bell local_bell;
+
+bool spin_until(const counter *word, uint64_t value)
+{
+    if (load_relaxed(&crowded_communicators) || scheduler_has_work())
+        return false;
+    for (int i = 0; i < QUICK_SPINS; i++) {
+        cpu_relax();
+        if (load_acquire(word) >= value)
+            return true;
+    }
+    return false;
+}
+
+static bool runs_hook(const anax_comm *comm)
+{
+    return comm && comm->manners.hook && this_thread()->role == CALLER;
+}
+
+static anax_status run_hook(anax_comm *comm)
+{
+    if (runs_hook(comm) && comm->manners.hook(comm->manners.hook_context))
+        return comm_fail(
+            comm, FAIL(ANAX_ERR_ABORTED, "rank %d was interrupted by its wait hook", comm->rank));
+    return ANAX_OK;
+}
+
+/* Looks for a reason why the wait can never end. */
+static anax_status look_into(const struct wait *wait, uint64_t now, uint64_t waited)
+{
+    anax_comm *comm = wait->comm;
+    if (!comm)
+        return ANAX_OK;
+    store_relaxed(&comm->page->stalled_at, now);
+    if (wait->peer >= 0)
+        TRY(stall_check_peer(wait));
+    if (waited >= GRACE && board_fails(comm->board, NOT_A_CALL))
+        return comm_fail(comm, board_failure(comm->board, comm->size));
+    return run_hook(comm);
+}
+
+static uint64_t next_check(const struct wait *wait, uint64_t now, uint64_t waited, bool is_virtual)
+{
+    if (!wait->comm || (is_virtual && waited))
+        return NEVER;
+    if (runs_hook(wait->comm))
+        return now + FIRST_CHECK;
+    return now + MIN(MAX(waited, FIRST_CHECK), LONGEST_BETWEEN_CHECKS);
+}
+
+static anax_status wait_until_over(struct wait *wait)
+{
+    const bool is_virtual = this_thread()->role == VIRTUAL;
+    const bool is_endless = wait->timeout < 0 && wait->awaited;
+    const uint64_t start = scheduler_now();
+    const uint64_t deadline =
+        deadline_after(start, is_virtual && is_endless ? VIRTUAL_FOREVER : wait->timeout);
+    wait->idle_since = start;
+    for (uint64_t now = start;;) {
+        wait->wake_at = MIN(deadline, next_check(wait, now, now - start, is_virtual));
+        scheduler_wait(wait);
+        if (wait_is_met(wait))
+            return ANAX_OK;
+        if (wait->comm)
+            TRY(comm_health(wait->comm, wait->call));
+        now = scheduler_now();
+        TRY(look_into(wait, now, now - start));
+        if (now >= deadline && !wait_is_met(wait))
+            return stall_time_out(wait, now, is_virtual);
+    }
+}
+
+anax_status await(struct wait *wait)
+{
+    if (wait_is_met(wait))
+        return ANAX_OK;
+    const anax_status status = wait_until_over(wait);
+    scheduler_stop_attending();
+    return status;
+}
+
+anax_status wait_a_moment(anax_comm *comm, uint64_t call)
+{
+    static const counter never;
+    struct wait moment = {&never, 1, comm, call, .peer = -1};
+    moment.wake_at = moment.idle_since = scheduler_now();
+    scheduler_wait(&moment);
+    TRY(comm_health(comm, call));
+    return run_hook(comm);
+}
+
+anax_status check_timeout(double timeout)
+{
+    if (isnan(timeout) || (timeout < 0 && timeout != ANAX_FOREVER))
+        return REFUSE(
+            "the timeout is %g, but must be seconds, ANAX_DEFAULT_TIMEOUT or ANAX_FOREVER",
+            timeout);
+    return ANAX_OK;
+}

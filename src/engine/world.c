@@ -1,0 +1,135 @@
+#include "engine/world.h"
+
+#include "engine/scheduler.h"
+#include "transport/virtual.h"
+
+#include <anax/stream.h>
+#include <stdlib.h>
+
+/* Each rank's stack takes two of the 65,530 mappings that Linux allows a process by default. */
+enum { MOST_VIRTUAL_RANKS = 30000 };
+
+struct run {
+    const anax_virtual_job *job;
+    const struct outfitter *outfitter;
+    struct virtual_network *network;
+    struct roster *roster;
+    struct failure failure;
+    int assembled;
+    anax_comm *comms[];
+};
+
+static anax_status run_rank(struct task *task, anax_stream *within)
+{
+    (void)within;
+    struct run *run = task->object;
+    anax_comm *comm = run->comms[task->index];
+    const anax_status status = run->job->run(comm, run->job->context);
+    if (status != ANAX_OK && run->failure.status == ANAX_OK) {
+        failure_capture(&run->failure, status);
+        anax_comm_abort(comm, anax_last_error());
+    }
+    comm_leave(comm);
+    run->outfitter->unequip(comm);
+    return ANAX_OK;
+}
+
+static anax_status start_rank(struct run *run, int rank)
+{
+    static const struct task_type type = {ANAX_TASK_FLUSH, .is_unrecorded = true, .run = run_rank};
+    anax_stream *stream;
+    TRY(anax_stream_create(&stream));
+    stream->queue->virtual_rank = run->comms[rank];
+    const anax_status status =
+        task_issue(&type, &(struct task){.object = run, .index = rank}, stream);
+    anax_stream_detach(stream);
+    return status;
+}
+
+static anax_status assemble(struct run *run, const struct manners *manners)
+{
+    const int size = run->job->ranks;
+    const int per_host = run->job->ranks_per_host ? MIN(run->job->ranks_per_host, size) : size;
+    TRY(virtual_network_create(size, per_host, &run->network));
+    int *hosts = malloc((size_t)size * sizeof *hosts);
+    if (!hosts)
+        return OUT_OF_MEMORY("the virtual ranks");
+    for (int rank = 0; rank < size; rank++)
+        hosts[rank] = rank / per_host;
+    const anax_status status =
+        roster_create(size, (const int *const[]){hosts, hosts, hosts}, &run->roster);
+    free(hosts);
+    TRY(status);
+    while (run->assembled < size) {
+        anax_comm **comm = &run->comms[run->assembled];
+        TRY(comm_assemble(virtual_transport(run->network, run->assembled), run->roster, manners,
+                          comm));
+        run->assembled++;
+        (*comm)->is_virtual = true;
+        TRY(run->outfitter->equip(*comm, run->outfitter->context));
+    }
+    return ANAX_OK;
+}
+
+static anax_status play(struct run *run)
+{
+    struct thread *thread = this_thread();
+    struct world world = {LIST_INIT(world.active), .recorder = run->job->recorder,
+                          .recorder_context = run->job->context};
+    thread->role = VIRTUAL;
+    thread->world = &world;
+    atomic_fetch_add(&recorders, world.recorder != NULL);
+    for (int rank = 0; rank < run->job->ranks && run->failure.status == ANAX_OK; rank++) {
+        const anax_status status = start_rank(run, rank);
+        if (status != ANAX_OK) {
+            failure_capture(&run->failure, status);
+            anax_comm_abort(run->comms[rank], anax_last_error());
+        }
+    }
+    scheduler_run_world(&world);
+    atomic_fetch_sub(&recorders, world.recorder != NULL);
+    thread->role = CALLER;
+    thread->world = NULL;
+    return run->failure.status ? failure_raise(&run->failure) : anax_comm_status(run->comms[0]);
+}
+
+anax_status world_run(const anax_virtual_job *job, const struct manners *manners,
+                      const struct outfitter *outfitter)
+{
+    REQUIRE(job->run);
+    if (job->ranks < 1 || job->ranks > MOST_VIRTUAL_RANKS)
+        return REFUSE("the job has %d ranks, but must have 1 to %d", job->ranks,
+                      MOST_VIRTUAL_RANKS);
+    if (job->ranks_per_host < 0)
+        return REFUSE("the job has %d ranks per host", job->ranks_per_host);
+    if (this_thread()->running)
+        return FAIL(ANAX_ERR_STATE, "virtual ranks cannot be run from a task");
+    struct run *run = calloc(1, sizeof *run + (size_t)job->ranks * sizeof(anax_comm *));
+    if (!run)
+        return OUT_OF_MEMORY("the virtual ranks");
+    run->job = job;
+    run->outfitter = outfitter;
+    anax_status status = assemble(run, manners);
+    if (status == ANAX_OK)
+        status = play(run);
+    for (int rank = 0; rank < run->assembled; rank++) {
+        outfitter->unequip(run->comms[rank]);
+        comm_disassemble(run->comms[rank]);
+    }
+    roster_destroy(run->roster);
+    if (run->network)
+        virtual_network_destroy(run->network);
+    free(run);
+    return status;
+}
+
+anax_status anax_virtual_buffer(anax_comm *comm, size_t bytes, int shareable, void **buffer)
+{
+    TRY(check_comm(comm));
+    REQUIRE(buffer);
+    if (!comm->is_virtual)
+        return REFUSE("only a virtual rank has virtual buffers");
+    if (bytes >> (ADDRESS_BITS - 2))
+        return REFUSE("the size %zu overflows the address space", bytes);
+    return virtual_buffer(comm->transport, bytes, shareable, buffer);
+}

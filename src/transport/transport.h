@@ -1,0 +1,44 @@
+/* What the engine needs from whatever joins one rank to the others. */
+#ifndef ANAX_TRANSPORT_TRANSPORT_H
+#define ANAX_TRANSPORT_TRANSPORT_H
+
+#include "boot/visit.h"
+#include "transport/board.h"
+#include "transport/port.h"
+#include "transport/region.h"
+
+#include <anax/window.h>
+
+#define SCRATCH_BYTES (2 * MIB)
+
+struct transport;
+
+struct transport_ops {
+    /* The two ends of a channel. `lane` counts from 0. */
+    anax_status (*connect)(struct transport *transport, int peer, int lane, struct port **in,
+                           struct port **out);
+
+    /* Rank 0 creates a window; the others open it by its id; then rank 0 seals it. */
+    anax_status (*window_create)(struct transport *transport, size_t bytes, struct region **window);
+    anax_status (*window_open)(struct transport *transport, uint64_t id, size_t bytes,
+                               const struct patience *patience, struct region **window);
+    void (*window_seal)(struct region *window);
+    void (*window_close)(struct region *window);
+
+    /* The memory that a peer on this host lends under `id`. It stays until `close`. */
+    anax_status (*borrow)(struct transport *transport, int peer, uint64_t id,
+                          const struct patience *patience, const struct region **region);
+
+    void (*close)(struct transport *transport);
+};
+
+struct transport {
+    const struct transport_ops *ops;
+    int rank, size;
+    uint64_t job; /* the same on all ranks of a communicator, and on no others */
+    size_t ring_bytes;
+    struct board *board;
+    struct region *scratch;
+};
+
+#endif

@@ -1,0 +1,20 @@
+/* The transport of virtual ranks, which share one thread. Mailboxes are real; windows and buffers
+ * are only addresses. */
+#ifndef ANAX_TRANSPORT_VIRTUAL_H
+#define ANAX_TRANSPORT_VIRTUAL_H
+
+#include "transport/transport.h"
+
+struct virtual_network;
+
+anax_status virtual_network_create(int size, int ranks_per_host, struct virtual_network **network);
+
+/* Frees all that it gave out. */
+void virtual_network_destroy(struct virtual_network *network);
+
+struct transport *virtual_transport(struct virtual_network *network, int rank);
+
+anax_status virtual_buffer(struct transport *transport, size_t bytes, bool is_lendable,
+                           void **buffer);
+
+#endif
