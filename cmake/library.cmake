@@ -5,10 +5,6 @@
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c src/*.S)
 list(FILTER library_sources EXCLUDE REGEX "^src/cli/")
-if(NOT library_sources)
-    file(CONFIGURE OUTPUT empty.c CONTENT "")
-    set(library_sources ${PROJECT_BINARY_DIR}/empty.c)
-endif()
 
 add_library(anax_dependencies INTERFACE)
 target_link_libraries(anax_dependencies INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
