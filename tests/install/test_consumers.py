@@ -1,0 +1,102 @@
+"""Programs outside the checkout build against an installed Anax, and run under its launcher."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+CMAKE = os.environ["ANAX_TEST_CMAKE"]
+CC = os.environ["CC"]
+CXX = os.environ.get("CXX", "c++")
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+
+class ConsumerTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.folder = Path(folder.name)
+        cls.prefix = cls.folder / "moved"
+        cls.libdir = cls.prefix / os.environ["ANAX_TEST_LIBDIR"]
+
+        shutil.copytree(CHECKOUT / "tests/install/consumer", cls.folder / "consumer")
+        cls.call(
+            CMAKE, "--install", os.environ["ANAX_TEST_BUILD"], "--prefix", cls.folder / "first"
+        )
+        (cls.folder / "first").rename(cls.prefix)
+
+    @classmethod
+    def call(cls, *command):
+        env = {name: value for name, value in os.environ.items() if not name.startswith("ANAX_")}
+        env.pop("DESTDIR", None)
+        env["PKG_CONFIG_PATH"] = f"{cls.libdir}/pkgconfig:{env.get('PKG_CONFIG_PATH', '')}"
+        result = subprocess.run(
+            command, cwd=cls.folder, env=env, capture_output=True, text=True, check=False
+        )
+        if result.returncode != 0:
+            raise AssertionError(f"{command} failed:\n{result.stdout}{result.stderr}")
+        return result.stdout
+
+    def pkg_config(self, *flags):
+        return shlex.split(self.call("pkg-config", *flags, "anax"))
+
+    def assert_runs(self, program, shared):
+        self.assertEqual(self.call(program), "1\n")
+        self.assertEqual(self.call(self.prefix / "bin/anax", "run", "-n", "3", program), "6\n" * 3)
+        self.assertEqual("libanax.so.0" in self.call("ldd", program), shared)
+
+    def assert_cmake_builds(self, build, *options):
+        self.call(CMAKE, "-S", "consumer", "-B", build, *options)
+        self.call(CMAKE, "--build", build, "--parallel", "2", "--target", "shared", "static")
+        self.assert_runs(f"{build}/shared", shared=True)
+        self.assert_runs(f"{build}/static", shared=False)
+
+    def test_command_finds_its_own_library(self):
+        self.assertIn(f"=> {self.prefix}/", self.call("ldd", self.prefix / "bin/anax"))
+
+    def test_pkg_config_shared(self):
+        flags = self.pkg_config("--cflags", "--libs")
+        self.call(CC, "-std=c11", *STRICT, "consumer/main.c", "-o", "shared", *flags)
+        self.assert_runs("./shared", shared=True)
+
+    def test_pkg_config_static(self):
+        flags = self.pkg_config("--cflags", "--libs", "--static")
+        flags[flags.index("-lanax")] = "-l:libanax.a"
+        self.call(CC, "consumer/main.c", "-o", "static", *flags)
+        self.assert_runs("./static", shared=False)
+
+    @unittest.skipUnless(shutil.which(CXX), "no C++ compiler")
+    def test_as_cxx(self):
+        flags = self.pkg_config("--cflags", "--libs")
+        self.call(CXX, "-std=c++11", *STRICT, "-x", "c++", "consumer/main.c", "-o", "cxx", *flags)
+        self.assert_runs("./cxx", shared=True)
+
+    def test_every_header_stands_alone(self):
+        headers = sorted((self.prefix / "include/anax").iterdir())
+        self.assertEqual(len(headers), len(list((CHECKOUT / "include/anax").iterdir())))
+        self.call(CC, "-std=c99", *STRICT, "-fsyntax-only", *self.pkg_config("--cflags"), *headers)
+
+    def test_find_package(self):
+        self.assert_cmake_builds("found", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+
+    def test_fetch_content_without_the_optional_libraries(self):
+        lean = ["-DANAX_WITH_HWLOC=OFF", "-DANAX_WITH_JANSSON=OFF", "-DANAX_WERROR=ON"]
+        self.assert_cmake_builds(
+            "lean", f"-DANAX_CHECKOUT={CHECKOUT}", "-DCMAKE_BUILD_TYPE=Debug", *lean
+        )
+        self.call(CMAKE, "--build", "lean", "--parallel", "2")
+
+        (anax,) = (self.folder / "lean").glob("**/src/cli/anax")
+        self.assertNotRegex(self.call("ldd", anax), "hwloc|jansson")
+        self.assertIn("allreduce", self.call(anax, "bench", "-e", "8", "--iters", "1"))
+        with self.assertRaisesRegex(AssertionError, "needs Jansson"):
+            self.call(anax, "info", "--json")
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)

@@ -1,0 +1,38 @@
+"""The public headers, the version script and both libraries name the same functions."""
+
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+def declared():
+    headers = "".join(path.read_text() for path in (CHECKOUT / "include/anax").glob("*.h"))
+    return set(re.findall(r"^ANAX_API\s[^(;]*?(\w+)\(", headers, re.MULTILINE))
+
+
+def defined_in(library, *flags):
+    command = [os.environ["ANAX_TEST_NM"], "--defined-only", "--extern-only", *flags, library]
+    listing = subprocess.check_output(command, text=True)
+    # An absolute symbol is the name of a version.
+    return set(re.findall(r"^[0-9a-f]+ [^A] (\w+)", listing, re.MULTILINE))
+
+
+class ExportsTest(unittest.TestCase):
+    def test_version_script(self):
+        script = (CHECKOUT / "cmake/anax.map").read_text()
+        self.assertIn("anax_allreduce", declared())
+        self.assertEqual(set(re.findall(r"^\s+(\w+);", script, re.MULTILINE)), declared())
+
+    def test_shared_library(self):
+        self.assertEqual(defined_in(os.environ["ANAX_TEST_SHARED"], "--dynamic"), declared())
+
+    def test_static_library(self):
+        self.assertEqual(defined_in(os.environ["ANAX_TEST_STATIC"]), declared())
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
