@@ -83,6 +83,7 @@ static anax_status equip(anax_comm *comm, const void *policy)
         .is_local = roster->domains[ANAX_LAYER_HOST] == 1 && comm->size <= MOST_DIRECT,
         .is_crowded = roster->cpus != 0,
         .post_limit = comm->post_limit,
+        .channels = state->channels,
         .work_bytes = anax_window_bytes(anax_comm_scratch(comm)) - SLOTS_BYTES,
         .hierarchy = &state->hierarchy,
     };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* With one rank, every collective is at most a copy. */
-static anax_status run_alone(const struct team *team, const anax_arguments *arguments)
+static NOINLINE anax_status run_alone(const struct team *team, const anax_arguments *arguments)
 {
     const struct blocks out = send_blocks(team, arguments), in = recv_blocks(team, arguments);
     return copy_bytes(team, advance(arguments->recv, block_at(&in, 0)),
@@ -15,12 +15,12 @@ anax_status run_collective_call(anax_comm *comm, const void *opaque, anax_stream
     const struct collective_call *call = opaque;
     if (UNLIKELY(call->choice.registered))
         return call->choice.registered->run(comm, &call->arguments, stream);
-    struct team team = state_of(comm)->team;
-    team.stream = stream;
-    team.cold = cold_if_large(call->result_bytes);
-    if (UNLIKELY(team.size == 1))
-        return run_alone(&team, &call->arguments);
-    return call->choice.built_in->run(&team, &call->arguments);
+    struct team *team = &state_of(comm)->team; /* calls run one at a time */
+    team->stream = stream;
+    team->cold = cold_if_large(call->result_bytes);
+    if (UNLIKELY(team->size == 1))
+        return run_alone(team, &call->arguments);
+    return call->choice.built_in->run(team, &call->arguments);
 }
 
 void release_collective_call(const void *call)

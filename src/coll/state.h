@@ -7,6 +7,7 @@
 
 struct coll_state {
     struct team team; /* all ranks; each call fills in the rest */
+    anax_channel *channels[MOST_DIRECT];
     struct hierarchy *hierarchy;
     /* An idle stream, so that workers and stacks outlive the short-lived streams of batches. */
     anax_stream *_Atomic anchor;

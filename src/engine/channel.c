@@ -29,10 +29,9 @@ static anax_status open_locked(anax_comm *comm, int peer, int lane, anax_channel
             in,
             out,
             &comm->board->pages[peer].bell,
+            comm->transport->ring_bytes,
             .inbox = {.taken = counter_origin, .set_aside = LIST_INIT(made->inbox.set_aside)},
-            .outbox = {.posted = counter_origin,
-                       .known_taken = counter_origin,
-                       .reclaimed = counter_origin},
+            .outbox = {.posted = counter_origin, .known_taken = counter_origin},
         };
         store_release(slot, made);
     }

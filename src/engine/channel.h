@@ -10,14 +10,13 @@ struct outbox {
     spinlock lock;
     uint64_t posted;
     uint64_t known_taken; /* the peer's counter when it was last read */
-    uint64_t reclaimed;   /* posts whose room later ones have claimed */
     uint64_t ring_end;    /* counts every byte ever used, like the starts */
     uint64_t ring_starts[ANAX_MAILBOX_DEPTH];
 };
 
 struct inbox {
     spinlock lock;
-    uint64_t taken;
+    counter taken;
     struct link set_aside; /* payloads that were passed over for another tag */
     size_t set_aside_bytes;
 };
@@ -28,6 +27,7 @@ struct anax_channel {
     int peer, lane;
     struct port *in, *out;
     struct bell *peer_bell;
+    size_t ring_bytes;
     struct inbox inbox;
     struct outbox outbox;
     uint64_t recorded[ANAX_CHANNEL_NOTIFIES];
@@ -45,6 +45,12 @@ static inline anax_status check_channel(const anax_channel *channel, const anax_
         return FAIL(ANAX_ERR_STATE,
                     "the collective lane works only on the stream of a collective operator");
     return ANAX_OK;
+}
+
+static ALWAYS_INLINE bool is_quick_on(const anax_channel *channel, const anax_stream *stream)
+{
+    return channel && is_quick(stream) && stream->quick == channel->comm &&
+           (channel->lane != ANAX_LANE_COLLECTIVE || stream->call != NOT_A_CALL);
 }
 
 static inline anax_status check_notify_index(int index)

@@ -3,10 +3,23 @@
 #define ANAX_ENGINE_MAILBOX_H
 
 #include "engine/channel.h"
+#include "engine/operands.h"
+#include "kernels/kernels.h"
 
 static inline bool is_inline(size_t bytes)
 {
     return bytes <= sizeof((struct cell){0}.payload);
+}
+
+/* Spares the smallest messages a call. The two halves may overlap. */
+static ALWAYS_INLINE void copy_payload(void *to, const void *from, size_t bytes)
+{
+    if (bytes >= 8 && bytes <= 16) {
+        memcpy(to, from, 8);
+        memcpy((char *)to + bytes - 8, (const char *)from + bytes - 8, 8);
+    } else if (bytes) {
+        kernel_copy(to, from, bytes, false);
+    }
 }
 
 /* Collectives run one at a time, so their lane needs no lock. */
@@ -16,12 +29,23 @@ static inline void mailbox_lock(const anax_channel *channel, spinlock *lock)
         spin_lock(lock);
 }
 
-static inline uint64_t mailbox_key(const anax_channel *channel, const struct task *task,
-                                   const anax_stream *within)
+static ALWAYS_INLINE uint64_t mailbox_key(const anax_channel *channel, uint64_t tag,
+                                          const anax_stream *within)
 {
-    return channel->lane == ANAX_LANE_COLLECTIVE
-               ? within->key + task->envelope.tag * UINT64_C(0x9e3779b97f4a7c15)
-               : task->envelope.tag;
+    return channel->lane == ANAX_LANE_COLLECTIVE ? within->key + tag * UINT64_C(0x9e3779b97f4a7c15)
+                                                 : tag;
+}
+
+static ALWAYS_INLINE anax_envelope envelope_or_zeros(const anax_envelope *envelope)
+{
+    return envelope ? *envelope : (anax_envelope){0, 0};
+}
+
+static ALWAYS_INLINE bool is_plain_payload(const anax_channel *channel, const void *payload,
+                                           size_t bytes)
+{
+    return bytes == 0 ||
+           (bytes <= channel->ring_bytes / POSTS_PER_RING && is_plain_range(payload, bytes));
 }
 
 static inline anax_status check_payload_bytes(const anax_channel *channel, size_t bytes)
@@ -38,7 +62,7 @@ static ALWAYS_INLINE struct task mail_task(anax_channel *channel, const anax_env
     return (struct task){.site = site,
                          .comm = channel->comm,
                          .channel = channel,
-                         .envelope = envelope ? *envelope : (anax_envelope){0, 0},
+                         .envelope = envelope_or_zeros(envelope),
                          .payload = payload,
                          .bytes = bytes};
 }

@@ -15,7 +15,7 @@ static anax_status run_move(struct task *task, anax_stream *within)
 
 static const struct task_type move_type = {ANAX_TASK_MOVE, .run = run_move};
 
-static ALWAYS_INLINE anax_status issue_move(const char *name, anax_channel *channel,
+static NOINLINE anax_status issue_move(const char *name, anax_channel *channel,
                                             const anax_move_spec *spec, anax_stream *stream,
                                             const char *site)
 {
@@ -27,10 +27,13 @@ static ALWAYS_INLINE anax_status issue_move(const char *name, anax_channel *chan
 
 anax_status anax_move_at(const anax_move_spec *spec, anax_stream *stream, const char *site)
 {
-    return issue_move("anax_move", NULL, spec, stream, site);
+    if (UNLIKELY(!is_quick(stream) || !plain_move_bytes(spec, 0)))
+        return issue_move("anax_move", NULL, spec, stream, site);
+    kernel_move(spec);
+    return ANAX_OK;
 }
 
-static anax_status issue_copy(const char *name, anax_channel *channel, void *to, const void *from,
+static NOINLINE anax_status issue_copy(const char *name, anax_channel *channel, void *to, const void *from,
                               size_t bytes, anax_stream *stream, const char *site)
 {
     const anax_source source = {from, ANAX_U8};
@@ -70,7 +73,11 @@ static anax_status check_remote(const anax_channel *channel, const void *address
 anax_status anax_copy_at(void *to, const void *from, size_t bytes, anax_stream *stream,
                          const char *site)
 {
-    return issue_copy("anax_copy", NULL, to, from, bytes, stream, site);
+    if (UNLIKELY(!is_quick(stream) || bytes - 1 >= MOST_BYTES || !are_apart(to, from, bytes) ||
+                 !is_plain_range(to, bytes) || !is_plain_range(from, bytes)))
+        return issue_copy("anax_copy", NULL, to, from, bytes, stream, site);
+    kernel_copy(to, from, bytes, false);
+    return ANAX_OK;
 }
 
 anax_status anax_local_reduce_at(void *to, const void *from, size_t count, anax_dtype type,

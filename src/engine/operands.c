@@ -3,9 +3,9 @@
 #include "base/sized.h"
 #include "engine/scheduler.h"
 
-anax_status check_unusual_range(const char *name, const struct region *region, const void *address,
-                                size_t bytes, bool *is_virtual)
+anax_status check_unusual_range(const char *name, const void *address, size_t bytes, bool *is_virtual)
 {
+    const struct region *region = region_find(address);
     if (bytes == 0)
         return ANAX_OK;
     if (!address)
@@ -41,7 +41,7 @@ static COLD anax_status check_mixed_types(const anax_move_spec *spec)
     return REFUSE("the operands must have one type, or mix f32 with one of f16 and bf16");
 }
 
-static ALWAYS_INLINE anax_status check_operand(const char *name, const void *address,
+static anax_status check_operand(const char *name, const void *address,
                                                anax_dtype type, size_t count, bool *is_virtual)
 {
     TRY(check_count(type, count));
@@ -49,7 +49,7 @@ static ALWAYS_INLINE anax_status check_operand(const char *name, const void *add
     return check_range(name, address, dtype_bytes(type, count), is_virtual);
 }
 
-static ALWAYS_INLINE anax_status check_overlaps(const anax_move_spec *spec, int index)
+static anax_status check_overlaps(const anax_move_spec *spec, int index)
 {
     const anax_destination *to = &spec->destinations[index];
     const size_t bytes = dtype_bytes(to->type, spec->count);
@@ -69,7 +69,7 @@ static ALWAYS_INLINE anax_status check_overlaps(const anax_move_spec *spec, int 
     return ANAX_OK;
 }
 
-static ALWAYS_INLINE anax_status check_shape(const anax_move_spec *spec)
+static anax_status check_shape(const anax_move_spec *spec)
 {
     CHECK_SIZED(anax_move_spec, spec);
     if (UNLIKELY((unsigned)spec->source_count - 1 >= ANAX_MOVE_OPERANDS ||
@@ -110,4 +110,46 @@ anax_status check_move(const anax_move_spec *spec, int *payload_index, bool *is_
     }
     TRY(check_op(type, spec->op));
     return UNLIKELY(is_mixed) ? check_mixed_types(spec) : ANAX_OK;
+}
+
+static ALWAYS_INLINE size_t plain_bytes(const anax_move_spec *spec, int sources, int destinations,
+                                        int payloads)
+{
+    const anax_dtype type = spec->destinations[0].type;
+    if ((unsigned)type >= DTYPES || (unsigned)spec->op > ANAX_MAX || spec->count - 1 >= MOST_BYTES / 8)
+        return 0;
+    const size_t bytes = dtype_bytes(type, spec->count);
+    uintptr_t addresses = 0;
+    for (int i = 0; i < sources; i++) {
+        const anax_source from = spec->sources[i];
+        if (from.type != type || (from.address ? !is_plain_range(from.address, bytes) : !payloads--))
+            return 0;
+        addresses |= (uintptr_t)from.address;
+    }
+    for (int i = 0; i < destinations; i++) {
+        const anax_destination to = spec->destinations[i];
+        if (to.type != type || (to.flags & ~ANAX_COLD) || !is_plain_range(to.address, bytes))
+            return 0;
+        addresses |= (uintptr_t)to.address;
+        for (int j = 0; j < sources; j++)
+            if (!are_apart(to.address, spec->sources[j].address, bytes) &&
+                to.address != spec->sources[j].address)
+                return 0;
+        for (int j = 0; j < i; j++)
+            if (!are_apart(to.address, spec->destinations[j].address, bytes))
+                return 0;
+    }
+    return payloads || (addresses & (dtype_bytes(type, 1) - 1)) ? 0 : bytes;
+}
+
+size_t plain_move_bytes(const anax_move_spec *spec, int payloads)
+{
+    if (!spec || spec->size != sizeof *spec || !spec->sources || !spec->destinations)
+        return 0;
+    if (spec->source_count == 2 && spec->destination_count == 1) /* unrolled */
+        return plain_bytes(spec, 2, 1, payloads);
+    if ((unsigned)spec->source_count - 1 >= ANAX_MOVE_OPERANDS ||
+        (unsigned)spec->destination_count - 1 >= ANAX_MOVE_OPERANDS)
+        return 0;
+    return plain_bytes(spec, spec->source_count, spec->destination_count, payloads);
 }

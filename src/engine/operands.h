@@ -7,20 +7,34 @@
 
 #include <anax/tasks.h>
 
-COLD anax_status check_unusual_range(const char *name, const struct region *region,
-                                     const void *address, size_t bytes, bool *is_virtual);
+COLD anax_status check_unusual_range(const char *name, const void *address, size_t bytes, bool *is_virtual);
+
+/* Real memory, and within bounds if it is Anax's. `bytes` is at most MOST_BYTES. */
+static ALWAYS_INLINE bool is_plain_range(const void *address, size_t bytes)
+{
+    const struct region *region = region_find(address);
+    return region ? region_holds(region, address, bytes) && !region->is_virtual : address != NULL;
+}
 
 /* A range that starts in or near Anax's memory must lie within one part of it. Sets *is_virtual if
  * there is no memory behind it. */
 static inline anax_status check_range(const char *name, const void *address, size_t bytes,
                                       bool *is_virtual)
 {
-    const struct region *region = region_find(address);
-    if (LIKELY(region ? region_holds(region, address, bytes) && !region->is_virtual
-                      : address && bytes <= MOST_BYTES))
+    if (LIKELY(bytes <= MOST_BYTES && is_plain_range(address, bytes)))
         return ANAX_OK;
-    return check_unusual_range(name, region, address, bytes, is_virtual);
+    return check_unusual_range(name, address, bytes, is_virtual);
 }
+
+/* For two ranges of one size, which is not zero. */
+static ALWAYS_INLINE bool are_apart(const void *a, const void *b, size_t bytes)
+{
+    return (uintptr_t)a - (uintptr_t)b + (bytes - 1) > 2 * (bytes - 1);
+}
+
+/* The bytes in each operand if the move is plainly good: not empty, of one type, in real memory and
+ * with just `payloads` sources that are NULL. Otherwise 0, and check_move decides. */
+size_t plain_move_bytes(const anax_move_spec *spec, int payloads);
 
 /* With `payload_index`, one source must be NULL, and its index goes there. */
 anax_status check_move(const anax_move_spec *spec, int *payload_index, bool *is_virtual);

@@ -14,6 +14,7 @@ static bool is_sticky(anax_status status)
 anax_status operator_fail(anax_stream *within, anax_status status)
 {
     anax_comm *comm = within->comm;
+    within->quick = NULL;
     if (within->status == ANAX_OK) {
         const anax_signature *signature = &within->op->signature;
         const anax_status first = comm_fail(
@@ -57,11 +58,9 @@ static COLD anax_status end_in_failure(anax_stream *stream, anax_status status)
                 anax_last_error());
 }
 
-/* `status` says whether it may start. */
-static ALWAYS_INLINE anax_status run_body(anax_stream *stream, anax_status status)
+static ALWAYS_INLINE anax_status run_body(anax_stream *stream)
 {
-    if (LIKELY(status == ANAX_OK))
-        status = stream->op->run(stream->comm, stream->op->arguments, stream);
+    anax_status status = stream->op->run(stream->comm, stream->op->arguments, stream);
     if (stream->has_borrowed && status == ANAX_OK) {
         /* A lender that gives up says so before it returns to its caller. If it has not by now, all
          * that was read from its buffers is good. */
@@ -95,28 +94,41 @@ static ALWAYS_INLINE uint64_t number_call(anax_comm *comm)
     return call;
 }
 
-static ALWAYS_INLINE anax_status run_collective(struct task *task, anax_stream *within)
+static ALWAYS_INLINE anax_stream stream_for(anax_comm *comm, const anax_operator *op, uint64_t call,
+                                            bool is_recorded)
+{
+    return (anax_stream){.comm = comm,
+                         .quick = is_recorded || comm->is_virtual ? NULL : comm,
+                         .op = op,
+                         .call = call};
+}
+
+/* Its turn has come. */
+static ALWAYS_INLINE anax_status run_call(anax_stream *stream)
+{
+    anax_comm *comm = stream->comm;
+    const uint64_t call = stream->call;
+    stream->key = signature_key(call, &stream->op->signature);
+    signature_show(comm, call, &stream->op->signature);
+    TRY(run_body(stream));
+    store_release(&comm->page->completed, call); /* lets the next call begin */
+    if (UNLIKELY(load_relaxed(&comm->issued) != call))
+        bell_ring(&local_bell);
+    return ANAX_OK;
+}
+
+static anax_status run_collective(struct task *task, anax_stream *within)
 {
     (void)within;
     anax_comm *comm = task->comm;
     const uint64_t call = task->number ? task->number + counter_origin : number_call(comm);
     task->number = call - counter_origin;
-    anax_stream stream = {.comm = comm,
-                          .op = task->op,
-                          .call = call,
-                          .key = signature_key(call, &task->op->signature)};
+    anax_stream stream = stream_for(comm, task->op, call, load_relaxed(&recorders));
     anax_status status = comm_health(comm, call);
     for (uint64_t completed;
-         LIKELY(status == ANAX_OK) &&
-         UNLIKELY((completed = load_acquire(&comm->page->completed)) + 1 < call);)
+         status == ANAX_OK && (completed = load_acquire(&comm->page->completed)) + 1 < call;)
         status = await_earlier(comm, call, &comm->page->completed, completed + 1);
-    if (LIKELY(status == ANAX_OK))
-        signature_show(comm, call, &task->op->signature);
-    TRY(run_body(&stream, status));
-    store_release(&comm->page->completed, call); /* lets the next call begin */
-    if (UNLIKELY(load_relaxed(&comm->issued) != call))
-        bell_ring(&local_bell);
-    return ANAX_OK;
+    return status == ANAX_OK ? run_call(&stream) : end_in_failure(&stream, status);
 }
 
 static void hold_collective(struct task *task)
@@ -135,14 +147,25 @@ static anax_status run_nested(struct task *task, anax_stream *within)
     return status != ANAX_OK ? status : within->status;
 }
 
-static ALWAYS_INLINE anax_status run_unnumbered(struct task *task, anax_stream *within)
+static ALWAYS_INLINE bool takes_turns(const anax_operator *op)
+{
+    return op->order == ANAX_ORDER_OUTGOING || op->order == ANAX_ORDER_INCOMING;
+}
+
+static ALWAYS_INLINE anax_status run_in_turn(anax_stream *stream, const struct turn *turn)
+{
+    const anax_status status = UNLIKELY(turn && !load_acquire(&turn->has_come))
+                                   ? await_earlier(stream->comm, NOT_A_CALL, &turn->has_come, 1)
+                                   : ANAX_OK;
+    return status == ANAX_OK ? run_body(stream) : end_in_failure(stream, status);
+}
+
+static anax_status run_unnumbered(struct task *task, anax_stream *within)
 {
     (void)within;
-    anax_stream stream = {.comm = task->comm, .op = task->op, .call = NOT_A_CALL};
-    anax_status status = comm_health(task->comm, NOT_A_CALL);
-    if (task->turn && status == ANAX_OK && UNLIKELY(!load_acquire(&task->turn->has_come)))
-        status = await_earlier(task->comm, NOT_A_CALL, &task->turn->has_come, 1);
-    return run_body(&stream, status);
+    anax_stream stream = stream_for(task->comm, task->op, NOT_A_CALL, load_relaxed(&recorders));
+    const anax_status status = comm_health(task->comm, NOT_A_CALL);
+    return status == ANAX_OK ? run_in_turn(&stream, task->turn) : end_in_failure(&stream, status);
 }
 
 static void hold_turn(struct task *task)
@@ -177,7 +200,7 @@ static ALWAYS_INLINE anax_status check_launch(const anax_comm *comm, const anax_
     if (UNLIKELY(op->argument_bytes > (op->arguments ? GIB : 0)))
         return REFUSE("the operator's %zu bytes of arguments are NULL or over 1 GiB",
                       op->argument_bytes);
-    if (op->order == ANAX_ORDER_OUTGOING || op->order == ANAX_ORDER_INCOMING)
+    if (takes_turns(op))
         return check_rank(comm, "peer", op->peer);
     if (UNLIKELY((unsigned)op->order > ANAX_ORDER_STREAM))
         return REFUSE("%d is not an order", (int)op->order);
@@ -195,7 +218,7 @@ static ALWAYS_INLINE anax_status launch(anax_comm *comm, const anax_operator *op
         return task_issue(&collective_type, &task, stream);
     }
     struct turn turn = {.op = op};
-    task.turn = op->order == ANAX_ORDER_STREAM ? NULL : &turn;
+    task.turn = takes_turns(op) ? &turn : NULL;
     const bool holds_turn = task.turn && !is_queue(stream);
     if (holds_turn)
         turn_begin(comm, &turn, op);
@@ -211,7 +234,7 @@ static anax_status check_operator(const anax_operator *op)
     return ANAX_OK;
 }
 
-anax_status anax_launch_at(anax_comm *comm, const anax_operator *op, anax_stream *stream,
+static NOINLINE anax_status issue_operator(anax_comm *comm, const anax_operator *op, anax_stream *stream,
                            const char *site)
 {
     CHECK_TASK("anax_launch", stream, check_operator(op));
@@ -220,4 +243,37 @@ anax_status anax_launch_at(anax_comm *comm, const anax_operator *op, anax_stream
     if (!queues || status != ANAX_OK)
         release_arguments(op);
     return status;
+}
+
+static ALWAYS_INLINE bool is_plain_launch(const anax_comm *comm, const anax_operator *op,
+                                          const anax_stream *stream)
+{
+    return !stream && comm && op && op->size == sizeof *op && op->run && op->arguments &&
+           op->argument_bytes <= GIB && !op->release && comm->generation == process_generation &&
+           !load_relaxed(&recorders) && !board_fails(comm->board, NOT_A_CALL);
+}
+
+static NOINLINE anax_status launch_in_turn(anax_comm *comm, const anax_operator *op)
+{
+    struct turn turn;
+    anax_stream stream = stream_for(comm, op, NOT_A_CALL, false);
+    turn_begin(comm, &turn, op);
+    const anax_status status = run_in_turn(&stream, &turn);
+    turn_end(comm, &turn);
+    return status;
+}
+
+anax_status anax_launch_at(anax_comm *comm, const anax_operator *op, anax_stream *stream,
+                           const char *site)
+{
+    if (UNLIKELY(!is_plain_launch(comm, op, stream)))
+        return issue_operator(comm, op, stream, site);
+    if (op->order == ANAX_ORDER_COLLECTIVE &&
+        load_acquire(&comm->page->completed) == load_relaxed(&comm->issued)) {
+        anax_stream own = stream_for(comm, op, number_call(comm), false);
+        return run_call(&own);
+    }
+    if (takes_turns(op) && (unsigned)op->peer < (unsigned)comm->size)
+        return launch_in_turn(comm, op);
+    return issue_operator(comm, op, stream, site);
 }

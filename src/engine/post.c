@@ -1,93 +1,130 @@
 /* The sending half of a mailbox. */
 #include "engine/mailbox.h"
-#include "engine/operands.h"
-#include "kernels/kernels.h"
 
-/* Where the next payload goes, and how many posts must have been taken first. That depends only on
- * the sizes posted, never on timing, so a recording determines it. */
+/* Where a payload goes in the ring, which it never wraps around. */
 struct room {
     uint64_t start, end;
-    uint64_t after;
 };
 
-static ALWAYS_INLINE struct room find_room(const struct outbox *box, size_t ring_bytes,
-                                           size_t bytes)
+static ALWAYS_INLINE struct room room_for(const anax_channel *channel, size_t bytes)
 {
-    struct room room = {box->ring_end, box->ring_end, box->reclaimed};
-    if (box->posted - room.after == ANAX_MAILBOX_DEPTH)
-        room.after++;
+    const uint64_t end = channel->outbox.ring_end, mask = channel->ring_bytes - 1;
     if (is_inline(bytes))
-        return room;
-    if ((room.start & (ring_bytes - 1)) + bytes > ring_bytes)
-        room.start = (room.start | (ring_bytes - 1)) + 1;
-    room.end = room.start + round_up(bytes, LINE_PAIR);
-    while (room.after < box->posted &&
-           room.end - box->ring_starts[room.after % ANAX_MAILBOX_DEPTH] > ring_bytes)
-        room.after++;
-    return room;
+        return (struct room){end, end};
+    const uint64_t start = (end & mask) + bytes > channel->ring_bytes ? (end | mask) + 1 : end;
+    return (struct room){start, start + round_up(bytes, LINE_PAIR)};
 }
 
-static ALWAYS_INLINE void fill(anax_channel *channel, struct task *task, uint64_t key,
-                               const struct room *room, size_t ring_bytes)
+/* Which posts must have been taken first depends only on the sizes posted, never on timing, so a
+ * recording determines it. */
+static ALWAYS_INLINE bool is_free(const anax_channel *channel, struct room room)
+{
+    const struct outbox *box = &channel->outbox;
+    const uint64_t waiting = box->posted - box->known_taken;
+    return waiting < ANAX_MAILBOX_DEPTH &&
+           (room.start == room.end || waiting == 0 ||
+            room.end - box->ring_starts[box->known_taken % ANAX_MAILBOX_DEPTH] <= channel->ring_bytes);
+}
+
+static ALWAYS_INLINE bool find_room(anax_channel *channel, struct room room)
+{
+    if (LIKELY(is_free(channel, room)))
+        return true;
+    const uint64_t taken = load_acquire(&channel->out->taken);
+    channel->outbox.known_taken = MAX(channel->outbox.known_taken, taken);
+    return is_free(channel, room);
+}
+
+/* A NULL payload that is not empty is a virtual rank's. */
+static ALWAYS_INLINE void fill(anax_channel *channel, uint64_t key, uint64_t total,
+                               const void *payload, size_t bytes, struct room room)
 {
     struct outbox *box = &channel->outbox;
+    const uint64_t number = box->posted + 1;
     struct cell *cell = &channel->out->cells[box->posted % ANAX_MAILBOX_DEPTH];
-    uint32_t offset = (uint32_t)(room->start & (ring_bytes - 1));
-    if (UNLIKELY(task->is_virtual))
+    uint32_t offset = (uint32_t)(room.start & (channel->ring_bytes - 1));
+    box->ring_starts[box->posted % ANAX_MAILBOX_DEPTH] = room.start;
+    box->ring_end = room.end;
+    box->posted = number;
+    if (bytes && UNLIKELY(!payload))
         offset = NO_DATA;
-    else if (!is_inline(task->bytes))
-        kernel_copy(channel->out->ring + offset, task->payload, task->bytes, false);
-    else if (task->bytes)
-        memcpy(cell->payload, task->payload, task->bytes);
+    else
+        copy_payload(is_inline(bytes) ? cell->payload : channel->out->ring + offset, payload, bytes);
     /* The receiver is polling this line, so all stores to it come together. */
     cell->key = key;
-    cell->total = task->envelope.total;
-    cell->bytes = (uint32_t)task->bytes;
+    cell->total = total;
+    cell->bytes = (uint32_t)bytes;
     cell->offset = offset;
-    store_release(&cell->number, box->posted + 1);
-
-    box->ring_starts[box->posted++ % ANAX_MAILBOX_DEPTH] = room->start;
-    box->ring_end = room->end;
-    box->reclaimed = room->after;
-    task->number = box->posted - counter_origin;
+    store_release(&cell->number, number);
 }
 
-static ALWAYS_INLINE anax_status run_post(struct task *task, anax_stream *within)
+static anax_status run_post(struct task *task, anax_stream *within)
 {
     anax_channel *channel = task->channel;
     struct outbox *box = &channel->outbox;
-    const size_t ring_bytes = POSTS_PER_RING * channel->comm->post_limit;
     const uint64_t call = call_within(within, channel->comm);
     TRY(comm_health(channel->comm, call));
     for (;;) {
         mailbox_lock(channel, &box->lock);
-        const struct room room = find_room(box, ring_bytes, task->bytes);
-        if (UNLIKELY(box->known_taken < room.after)) {
-            const uint64_t taken = load_acquire(&channel->out->taken);
-            box->known_taken = MAX(box->known_taken, taken);
+        const struct room room = room_for(channel, task->bytes);
+        if (find_room(channel, room)) {
+            fill(channel, mailbox_key(channel, task->envelope.tag, within), task->envelope.total,
+                 task->is_virtual ? NULL : task->payload, task->bytes, room);
+            task->number = box->posted - counter_origin;
+            spin_unlock(&box->lock);
+            bell_ring(channel->peer_bell);
+            return ANAX_OK;
         }
-        const bool fits = box->known_taken >= room.after;
-        if (LIKELY(fits))
-            fill(channel, task, mailbox_key(channel, task, within), &room, ring_bytes);
+        const uint64_t next = box->known_taken + 1;
         spin_unlock(&box->lock);
-        if (LIKELY(fits))
-            break;
-        TRY(channel_await(channel, call, &channel->out->taken, room.after, ANAX_DEFAULT_TIMEOUT,
+        TRY(channel_await(channel, call, &channel->out->taken, next, ANAX_DEFAULT_TIMEOUT,
                           "room in a mailbox"));
     }
-    bell_ring(channel->peer_bell);
-    return ANAX_OK;
 }
 
-anax_status anax_post_at(anax_channel *channel, const anax_envelope *envelope, const void *payload,
-                         size_t bytes, anax_stream *stream, const char *site)
+static NOINLINE anax_status issue_post(anax_channel *channel, const anax_envelope *envelope,
+                                       const void *payload, size_t bytes, anax_stream *stream,
+                                       const char *site)
 {
     static const struct task_type type = {ANAX_TASK_POST, .run = run_post};
     CHECK_TASK("anax_post", stream, check_channel(channel, stream));
     CHECK_TASK("anax_post", stream, check_payload_bytes(channel, bytes));
     struct task task = mail_task(channel, envelope, (void *)payload, bytes, site);
-    if (bytes)
-        CHECK_TASK("anax_post", stream,
-                   check_range("the payload", payload, bytes, &task.is_virtual));
+    CHECK_TASK("anax_post", stream, check_range("the payload", payload, bytes, &task.is_virtual));
     return task_issue(&type, &task, stream);
+}
+
+static ALWAYS_INLINE anax_status post(anax_channel *channel, const anax_envelope *envelope,
+                                      const void *payload, size_t bytes, anax_stream *stream,
+                                      const char *site)
+{
+    if (UNLIKELY(!is_quick_on(channel, stream) || !is_plain_payload(channel, payload, bytes)))
+        return issue_post(channel, envelope, payload, bytes, stream, site);
+    const anax_envelope label = envelope_or_zeros(envelope);
+    const uint64_t key = mailbox_key(channel, label.tag, stream);
+    mailbox_lock(channel, &channel->outbox.lock);
+    const struct room room = room_for(channel, bytes);
+    if (UNLIKELY(!find_room(channel, room))) {
+        spin_unlock(&channel->outbox.lock);
+        return issue_post(channel, envelope, payload, bytes, stream, site);
+    }
+    fill(channel, key, label.total, payload, bytes, room);
+    spin_unlock(&channel->outbox.lock);
+    bell_ring(channel->peer_bell);
+    return ANAX_OK;
+}
+
+static NOINLINE anax_status post_payload(anax_channel *channel, const anax_envelope *envelope,
+                                         const void *payload, size_t bytes, anax_stream *stream,
+                                         const char *site)
+{
+    return post(channel, envelope, payload, bytes, stream, site);
+}
+
+/* A bare signal gets a copy of the code from which all that concerns payloads has dropped out. */
+anax_status anax_post_at(anax_channel *channel, const anax_envelope *envelope, const void *payload,
+                         size_t bytes, anax_stream *stream, const char *site)
+{
+    return bytes ? post_payload(channel, envelope, payload, bytes, stream, site)
+                 : post(channel, envelope, NULL, 0, stream, site);
 }

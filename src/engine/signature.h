@@ -7,27 +7,38 @@
 #include "base/hash.h"
 #include "engine/comm.h"
 
-/* The words are multiplied side by side, so that the key is ready in a few cycles. */
-static inline uint64_t signature_key(uint64_t seed, const anax_signature *signature)
+static ALWAYS_INLINE uint64_t signature_word(const anax_signature *signature, int index)
 {
-    static const uint64_t odd[SIGNATURE_WORDS] = {
-        0xbf58476d1ce4e5b9, 0x94d049bb133111eb, 0xff51afd7ed558ccd, 0xc4ceb9fe1a85ec53,
-        0xd6e8feb86659fd93, 0xa0761d6478bd642f, 0xe7037ed1a0b428db};
-    uint64_t words[SIGNATURE_WORDS], sum = seed;
-    memcpy(words, signature, sizeof words);
-    for (int i = 0; i < SIGNATURE_WORDS; i++)
-        sum += (words[i] ^ words[i] >> 32) * odd[i];
-    return sum;
+    uint64_t word;
+    memcpy(&word, (const char *)signature + (size_t)index * sizeof word, sizeof word);
+    return word;
 }
 
-static inline void signature_show(anax_comm *comm, uint64_t call, const anax_signature *signature)
+static ALWAYS_INLINE uint64_t mix_pair(uint64_t a, uint64_t b)
+{
+    const unsigned __int128 product = (unsigned __int128)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* The pairs are mixed side by side, so that the key is ready in a few cycles. */
+static ALWAYS_INLINE uint64_t signature_key(uint64_t seed, const anax_signature *signature)
+{
+    static const uint64_t salt[] = {0xbf58476d1ce4e5b9, 0x94d049bb133111eb, 0xff51afd7ed558ccd,
+                                    0xc4ceb9fe1a85ec53, 0xd6e8feb86659fd93, 0xa0761d6478bd642f,
+                                    0xe7037ed1a0b428db, 0x8ebc6af09c88c6e3};
+    uint64_t key = mix_pair(seed ^ salt[0], signature_word(signature, 0) ^ salt[1]);
+    for (int i = 1; i < SIGNATURE_WORDS; i += 2)
+        key += mix_pair(signature_word(signature, i) ^ salt[i + 1],
+                        signature_word(signature, i + 1) ^ salt[i + 2]);
+    return key;
+}
+
+static ALWAYS_INLINE void signature_show(anax_comm *comm, uint64_t call, const anax_signature *signature)
 {
     struct shown_call *shown = &comm->page->calls[call % CALLS_SHOWN];
-    uint64_t words[SIGNATURE_WORDS];
-    memcpy(words, signature, sizeof words);
     store_relaxed(&shown->number, 0);
     for (int i = 0; i < SIGNATURE_WORDS; i++)
-        store_release(&shown->signature[i], words[i]);
+        store_release(&shown->signature[i], signature_word(signature, i));
     store_release(&shown->number, call);
     store_release(&comm->page->entered, call);
 }

@@ -1,8 +1,6 @@
 /* The receiving half of a mailbox. */
 #include "engine/mailbox.h"
-#include "engine/operands.h"
 #include "engine/signature.h"
-#include "kernels/kernels.h"
 
 #include <stdlib.h>
 
@@ -42,18 +40,34 @@ static COLD anax_status refuse_letter(anax_channel *channel, const struct task *
              (unsigned long long)(whole ? task->envelope.total : task->bytes)));
 }
 
-static void move_with_payload(const anax_move_spec *spec, const void *payload)
-{
+struct filled_move {
+    anax_move_spec spec;
     anax_source sources[ANAX_MOVE_OPERANDS];
-    for (int i = 0; i < spec->source_count; i++)
-        sources[i] = (anax_source){spec->sources[i].address ? spec->sources[i].address : payload,
-                                   spec->sources[i].type};
-    anax_move_spec filled = *spec;
-    filled.sources = sources;
-    kernel_move(&filled);
+};
+
+/* Copies a move that is not empty, and returns where the payload's address goes. */
+static ALWAYS_INLINE const void **prepare_move(struct filled_move *filled, const anax_move_spec *spec)
+{
+    int payload = 0;
+    for (int i = 0; i < spec->source_count; i++) {
+        filled->sources[i].address = spec->sources[i].address;
+        filled->sources[i].type = spec->sources[i].type;
+        if (!spec->sources[i].address)
+            payload = i;
+    }
+    filled->spec = *spec;
+    filled->spec.sources = filled->sources;
+    return &filled->sources[payload].address;
 }
 
-static ALWAYS_INLINE anax_status deliver(anax_channel *channel, struct task *task,
+static void move_with_payload(const anax_move_spec *spec, const void *payload)
+{
+    struct filled_move filled;
+    *prepare_move(&filled, spec) = payload;
+    kernel_move(&filled.spec);
+}
+
+static anax_status deliver(anax_channel *channel, struct task *task,
                                          const struct letter *letter, uint64_t key)
 {
     if (UNLIKELY(letter->key != key || letter->total != task->envelope.total ||
@@ -69,19 +83,24 @@ static ALWAYS_INLINE anax_status deliver(anax_channel *channel, struct task *tas
     return ANAX_OK;
 }
 
-static ALWAYS_INLINE struct cell *next_cell(const anax_channel *channel)
+static ALWAYS_INLINE uint64_t next_number(const anax_channel *channel)
 {
-    return &channel->in->cells[channel->inbox.taken % ANAX_MAILBOX_DEPTH];
+    return load_relaxed(&channel->inbox.taken) + 1;
 }
 
-static ALWAYS_INLINE anax_status open_cell(anax_channel *channel, struct letter *letter)
+static ALWAYS_INLINE struct cell *next_cell(const anax_channel *channel)
+{
+    return &channel->in->cells[load_relaxed(&channel->inbox.taken) % ANAX_MAILBOX_DEPTH];
+}
+
+static anax_status open_cell(anax_channel *channel, struct letter *letter)
 {
     const struct cell *cell = next_cell(channel);
     const size_t offset = cell->offset;
-    *letter = (struct letter){channel->inbox.taken + 1, cell->key, cell->total, cell->bytes, NULL};
+    *letter = (struct letter){next_number(channel), cell->key, cell->total, cell->bytes, NULL};
     if (UNLIKELY(offset == NO_DATA) && channel->comm->is_virtual)
         return ANAX_OK;
-    if (UNLIKELY(offset + letter->bytes > POSTS_PER_RING * channel->comm->post_limit))
+    if (UNLIKELY(offset + letter->bytes > channel->ring_bytes))
         return comm_fail(channel->comm,
                          FAIL(ANAX_ERR_PEER, "rank %d sent a malformed message", channel->peer));
     letter->data = is_inline(letter->bytes) ? cell->payload : channel->in->ring + offset;
@@ -90,18 +109,20 @@ static ALWAYS_INLINE anax_status open_cell(anax_channel *channel, struct letter 
 
 static ALWAYS_INLINE void free_cell(anax_channel *channel)
 {
+    const uint64_t number = next_number(channel);
+    store_relaxed(&channel->inbox.taken, number);
     /* Publishes that the payload has been read, so the sender may write over it. */
-    store_release(&channel->in->taken, ++channel->inbox.taken);
+    store_release(&channel->in->taken, number);
     bell_ring(channel->peer_bell);
 }
 
-static ALWAYS_INLINE anax_status take_next(anax_channel *channel, struct task *task, uint64_t call,
+static anax_status take_next(anax_channel *channel, struct task *task, uint64_t call,
                                            uint64_t key)
 {
     struct letter letter;
     const counter *number = &next_cell(channel)->number;
-    if (load_acquire(number) <= channel->inbox.taken)
-        TRY(channel_await(channel, call, number, channel->inbox.taken + 1, ANAX_DEFAULT_TIMEOUT,
+    if (load_acquire(number) < next_number(channel))
+        TRY(channel_await(channel, call, number, next_number(channel), ANAX_DEFAULT_TIMEOUT,
                           "a message"));
     TRY(open_cell(channel, &letter));
     TRY(deliver(channel, task, &letter, key));
@@ -129,7 +150,7 @@ static COLD anax_status set_aside(anax_channel *channel, const struct letter *le
     return ANAX_OK;
 }
 
-static ALWAYS_INLINE anax_status try_take_locked(anax_channel *channel, struct task *task,
+static anax_status try_take_locked(anax_channel *channel, struct task *task,
                                                  bool *is_taken)
 {
     struct inbox *box = &channel->inbox;
@@ -144,7 +165,7 @@ static ALWAYS_INLINE anax_status try_take_locked(anax_channel *channel, struct t
         *is_taken = true;
         return ANAX_OK;
     }
-    while (!*is_taken && load_acquire(&next_cell(channel)->number) > box->taken) {
+    while (!*is_taken && load_acquire(&next_cell(channel)->number) >= next_number(channel)) {
         struct letter letter;
         TRY(open_cell(channel, &letter));
         *is_taken = letter.key == tag;
@@ -163,7 +184,7 @@ static anax_status take_tagged(anax_channel *channel, struct task *task, uint64_
         spin_lock(&channel->inbox.lock);
         const anax_status status = try_take_locked(channel, task, &is_taken);
         const counter *number = &next_cell(channel)->number;
-        const uint64_t next = channel->inbox.taken + 1;
+        const uint64_t next = next_number(channel);
         spin_unlock(&channel->inbox.lock);
         if (is_taken || status != ANAX_OK)
             return status;
@@ -177,25 +198,24 @@ static anax_status run_take(struct task *task, anax_stream *within)
     const uint64_t call = call_within(within, channel->comm);
     TRY(comm_health(channel->comm, call));
     if (channel->lane == ANAX_LANE_COLLECTIVE)
-        return take_next(channel, task, call, mailbox_key(channel, task, within));
+        return take_next(channel, task, call, mailbox_key(channel, task->envelope.tag, within));
     return take_tagged(channel, task, call);
 }
 
 static const struct task_type take_type = {ANAX_TASK_TAKE, .run = run_take};
 
-anax_status anax_take_at(anax_channel *channel, const anax_envelope *envelope, void *payload,
+static NOINLINE anax_status issue_take(anax_channel *channel, const anax_envelope *envelope, void *payload,
                          size_t bytes, anax_stream *stream, const char *site)
 {
     CHECK_TASK("anax_take", stream, check_channel(channel, stream));
     CHECK_TASK("anax_take", stream, check_payload_bytes(channel, bytes));
     struct task task = mail_task(channel, envelope, payload, bytes, site);
-    if (bytes)
-        CHECK_TASK("anax_take", stream,
+    CHECK_TASK("anax_take", stream,
                    check_range("the payload", payload, bytes, &task.is_virtual));
     return task_issue(&take_type, &task, stream);
 }
 
-anax_status anax_take_move_at(anax_channel *channel, const anax_envelope *envelope,
+static NOINLINE anax_status issue_take_move(anax_channel *channel, const anax_envelope *envelope,
                               const anax_move_spec *spec, anax_stream *stream, const char *site)
 {
     int payload_index = -1;
@@ -206,4 +226,63 @@ anax_status anax_take_move_at(anax_channel *channel, const anax_envelope *envelo
     task.bytes = dtype_bytes(spec->sources[payload_index].type, spec->count);
     CHECK_TASK("anax_take_move", stream, check_payload_bytes(channel, task.bytes));
     return task_issue(&take_type, &task, stream);
+}
+
+/* The short cut: gives the payload, with the mailbox locked, if the expected post is the next one
+ * and comes within a moment. */
+static ALWAYS_INLINE const void *open_expected(anax_channel *channel, const anax_envelope *envelope,
+                                               size_t bytes, const anax_stream *stream)
+{
+    const anax_envelope label = envelope_or_zeros(envelope);
+    const uint64_t key = mailbox_key(channel, label.tag, stream), number = next_number(channel);
+    const struct cell *cell = &channel->in->cells[(number - 1) % ANAX_MAILBOX_DEPTH];
+    if (load_acquire(&cell->number) < number && !spin_until(&cell->number, number))
+        return NULL;
+    if (channel->lane != ANAX_LANE_COLLECTIVE) {
+        spin_lock(&channel->inbox.lock);
+        if (UNLIKELY(next_number(channel) != number || !list_empty(&channel->inbox.set_aside))) {
+            spin_unlock(&channel->inbox.lock);
+            return NULL;
+        }
+    }
+    const size_t offset = cell->offset;
+    if (LIKELY(cell->key == key && cell->total == label.total && cell->bytes == bytes &&
+               offset + bytes <= channel->ring_bytes))
+        return is_inline(bytes) ? cell->payload : channel->in->ring + offset;
+    spin_unlock(&channel->inbox.lock);
+    return NULL;
+}
+
+static ALWAYS_INLINE anax_status close_expected(anax_channel *channel)
+{
+    free_cell(channel);
+    spin_unlock(&channel->inbox.lock);
+    return ANAX_OK;
+}
+
+anax_status anax_take_at(anax_channel *channel, const anax_envelope *envelope, void *payload,
+                         size_t bytes, anax_stream *stream, const char *site)
+{
+    const void *data = is_quick_on(channel, stream) && is_plain_payload(channel, payload, bytes)
+                           ? open_expected(channel, envelope, bytes, stream)
+                           : NULL;
+    if (UNLIKELY(!data))
+        return issue_take(channel, envelope, payload, bytes, stream, site);
+    copy_payload(payload, data, bytes);
+    return close_expected(channel);
+}
+
+anax_status anax_take_move_at(anax_channel *channel, const anax_envelope *envelope,
+                              const anax_move_spec *spec, anax_stream *stream, const char *site)
+{
+    const size_t bytes = is_quick_on(channel, stream) ? plain_move_bytes(spec, 1) : 0;
+    if (UNLIKELY(bytes == 0 || bytes > channel->ring_bytes / POSTS_PER_RING))
+        return issue_take_move(channel, envelope, spec, stream, site);
+    struct filled_move filled; /* before the wait, where it costs nothing */
+    const void **place = prepare_move(&filled, spec);
+    *place = open_expected(channel, envelope, bytes, stream);
+    if (UNLIKELY(!*place))
+        return issue_take_move(channel, envelope, spec, stream, site);
+    kernel_move(&filled.spec);
+    return close_expected(channel);
 }

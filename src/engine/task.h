@@ -1,4 +1,8 @@
-/* The path of every task: checked, then run or queued, and recorded on the way. */
+/* The path of every task: checked, then run or queued, and recorded on the way.
+ *
+ * The commonest tasks first try a short cut, for anyone's operator: if nothing is being recorded,
+ * nothing has failed and the arguments are plainly good, they do their work without describing it.
+ * A short cut that meets anything else gives up, having changed nothing. */
 #ifndef ANAX_ENGINE_TASK_H
 #define ANAX_ENGINE_TASK_H
 
@@ -14,6 +18,7 @@ struct turn;
 struct anax_stream {
     struct queue *queue; /* NULL for an operator's stream; the rest is for that */
     anax_comm *comm;
+    const anax_comm *quick; /* the same, while tasks may take their short cuts; otherwise NULL */
     const anax_operator *op;
     uint64_t call;      /* or NOT_A_CALL */
     uint64_t key;       /* stamped on what it sends on the collective lane */
@@ -84,6 +89,11 @@ uint64_t new_object_id(void);
 static inline uint64_t call_within(const anax_stream *within, const anax_comm *comm)
 {
     return within && within->comm == comm ? within->call : NOT_A_CALL;
+}
+
+static ALWAYS_INLINE bool is_quick(const anax_stream *stream)
+{
+    return stream && stream->quick && !board_fails(stream->quick->board, stream->call);
 }
 
 static inline bool is_queue(const anax_stream *stream)

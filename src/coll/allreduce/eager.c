@@ -2,7 +2,7 @@
 #include "coll/allreduce/allreduce.h"
 #include "coll/steps/fold.h"
 
-static anax_status run(const struct team *team, const anax_arguments *arguments)
+static NOINLINE anax_status run_any(const struct team *team, const anax_arguments *arguments)
 {
     const struct reduction reduction = reduction_of(team, arguments);
     const size_t bytes = dtype_bytes(arguments->type, arguments->count);
@@ -13,6 +13,23 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
         TRY(fold_from_all(team, &reduction, bytes, chunk, arguments->send, arguments->recv));
     }
     return ANAX_OK;
+}
+
+/* Two ranks and one chunk need no loops, and no order: every operator is commutative. */
+static anax_status run(const struct team *team, const anax_arguments *arguments)
+{
+    const anax_dtype type = arguments->type;
+    const anax_envelope envelope = {0, dtype_bytes(type, arguments->count)};
+    if (team->size != 2 || envelope.total > team->post_limit)
+        return run_any(team, arguments);
+    anax_channel *channel = team_channel(team, !team->me);
+    anax_post(channel, &envelope, arguments->send, envelope.total, team->stream);
+    const struct reduction reduction = reduction_of(team, arguments);
+    const anax_source sources[] = {{arguments->send, type}, {NULL, type}};
+    const anax_destination result = {arguments->recv, type, 0};
+    const anax_move_spec move =
+        move_of(arguments->count, sources, 2, &result, 1, reduction.op, reduction.divisor);
+    return anax_take_move(channel, &envelope, &move, team->stream);
 }
 
 static struct cost cost(const struct problem *p)

@@ -74,7 +74,7 @@ static anax_status take_chunks(const struct transfer *transfer, size_t end)
     return ANAX_OK;
 }
 
-static anax_status send_long(const struct transfer *transfer)
+static NOINLINE anax_status send_long(const struct transfer *transfer)
 {
     anax_channel *channel = transfer->channel;
     anax_stream *stream = transfer->stream;
@@ -97,7 +97,7 @@ static anax_status send_long(const struct transfer *transfer)
     return is_lent(own) ? anax_take(channel, &transfer->answer, NULL, 0, stream) : ANAX_OK;
 }
 
-static anax_status receive_long(const struct transfer *transfer)
+static NOINLINE anax_status receive_long(const struct transfer *transfer)
 {
     anax_channel *channel = transfer->channel;
     anax_stream *stream = transfer->stream;
@@ -143,7 +143,7 @@ static anax_status run_recv(anax_comm *comm, const void *message, anax_stream *s
     return receive_long(&transfer);
 }
 
-anax_status check_message(const anax_comm *comm, const anax_message *message)
+static ALWAYS_INLINE anax_status check(const anax_comm *comm, const anax_message *message)
 {
     TRY(check_comm(comm));
     TRY(check_rank(comm, "peer", message->peer));
@@ -155,7 +155,7 @@ anax_status check_message(const anax_comm *comm, const anax_message *message)
     return check_user_buffer("`buffer`", message->buffer, message->type, message->count);
 }
 
-anax_status launch_message(anax_comm *comm, const anax_message *message, anax_stream *stream)
+static ALWAYS_INLINE anax_status launch(anax_comm *comm, const anax_message *message, anax_stream *stream)
 {
     static const anax_operator operators[] = {
         [ANAX_SEND] = {sizeof(anax_operator), run_send, .argument_bytes = sizeof *message,
@@ -172,12 +172,22 @@ anax_status launch_message(anax_comm *comm, const anax_message *message, anax_st
     return anax_launch(comm, &op, stream);
 }
 
+anax_status check_message(const anax_comm *comm, const anax_message *message)
+{
+    return check(comm, message);
+}
+
+anax_status launch_message(anax_comm *comm, const anax_message *message, anax_stream *stream)
+{
+    return launch(comm, message, stream);
+}
+
 static ALWAYS_INLINE anax_status call(anax_comm *comm, anax_message message, anax_stream *stream)
 {
-    const anax_status status = check_message(comm, &message);
+    const anax_status status = check(comm, &message);
     if (UNLIKELY(status != ANAX_OK))
         return refuse_call(message.direction == ANAX_SEND ? "send" : "recv", status, stream);
-    return launch_message(comm, &message, stream);
+    return launch(comm, &message, stream);
 }
 
 anax_status anax_send_tagged(anax_comm *comm, const void *buffer, size_t count, anax_dtype type,

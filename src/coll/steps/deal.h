@@ -51,8 +51,31 @@ static inline size_t side_bytes(const struct side *side, int member)
 
 typedef anax_status (*deal_function)(const struct team *team, const struct deal *deal);
 
-/* Through mailboxes, with no agreement first. */
-anax_status deal_eagerly(const struct team *team, const struct deal *deal);
+anax_status deal_in_chunks(const struct team *team, const struct deal *deal);
+
+static ALWAYS_INLINE bool side_is_short(const struct side *side)
+{
+    return side->blocks ? !side->blocks->counts && side->blocks->each <= SMALLEST_CHUNK
+                        : side->bytes <= SMALLEST_CHUNK;
+}
+
+/* Through mailboxes, with no agreement first. Inline, so that for short blocks each caller is left
+ * with just its own two loops. */
+static ALWAYS_INLINE anax_status deal_eagerly(const struct team *team, const struct deal *deal)
+{
+    const struct side out = deal->out, in = deal->in;
+    if (!side_is_short(&out) || !side_is_short(&in))
+        return deal_in_chunks(team, deal);
+    FOR_EACH_PEER (peer, team)
+        if (side_has(&out, peer))
+            post_chunk(team, peer, side_bytes(&out, peer), side_data(&out, peer), side_bytes(&out, peer));
+    if (side_has(&in, team->me))
+        copy_bytes(team, side_data(&in, team->me), side_data(&out, team->me), side_bytes(&in, team->me), 0);
+    FOR_EACH_PEER (peer, team)
+        if (side_has(&in, peer))
+            take_chunk(team, peer, side_bytes(&in, peer), side_data(&in, peer), side_bytes(&in, peer), 0);
+    return ANAX_OK;
+}
 
 /* Each pair uses shareable buffers in place where it can. */
 anax_status deal_directly(const struct team *team, const struct deal *deal);

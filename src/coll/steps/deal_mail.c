@@ -75,7 +75,7 @@ anax_status deal_by_mail(const struct team *team, const struct deal *deal,
     return run_rounds(&(struct mailing){team, deal, leftovers});
 }
 
-anax_status deal_eagerly(const struct team *team, const struct deal *deal)
+anax_status deal_in_chunks(const struct team *team, const struct deal *deal)
 {
     return run_rounds(&(struct mailing){team, deal, NULL});
 }

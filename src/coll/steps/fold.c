@@ -12,7 +12,7 @@ static void post_round(const struct team *team, const void *send, const struct b
     }
 }
 
-anax_status fold_blocks(const struct team *team, const struct reduction *reduction,
+static NOINLINE anax_status fold_in_chunks(const struct team *team, const struct reduction *reduction,
                         const void *send, const struct blocks *blocks, int owners, void *result)
 {
     const size_t total = block_bytes(blocks, team->me), largest = largest_block(blocks, team->size);
@@ -29,4 +29,17 @@ anax_status fold_blocks(const struct team *team, const struct reduction *reducti
         if (is_last)
             return ANAX_OK;
     }
+}
+
+anax_status fold_blocks(const struct team *team, const struct reduction *reduction, const void *send,
+                        const struct blocks *blocks, int owners, void *result)
+{
+    const size_t each = blocks->each;
+    if (blocks->counts || each > SMALLEST_CHUNK || each * (size_t)team->size != blocks->total ||
+        owners != team->size)
+        return fold_in_chunks(team, reduction, send, blocks, owners, result);
+    FOR_EACH_PEER (peer, team)
+        post_chunk(team, peer, each, advance(send, (size_t)peer * each), each);
+    return fold_from_all(team, reduction, each, (struct chunk){true, 0, each},
+                         advance(send, (size_t)team->me * each), result);
 }

@@ -15,6 +15,8 @@
 /* The scratch window starts with slots that peers touch. The rest is this rank's workspace. */
 #define SLOTS_BYTES MIB
 
+#define SMALLEST_CHUNK (4 * KIB)
+
 /* The most members of a team that use each other's memory directly. */
 enum { MOST_DIRECT = ANAX_MOVE_OPERANDS };
 
@@ -30,6 +32,7 @@ struct team {
     bool is_crowded; /* ranks outnumber CPUs, so handing over is dear and chunks should be large */
     uint32_t cold;   /* ANAX_COLD if the result is too large to stay in the cache */
     size_t post_limit;
+    anax_channel **channels; /* by rank, for the first MOST_DIRECT; NULL until used */
     char *work;
     size_t work_bytes;
     struct hierarchy **hierarchy; /* where the communicator keeps it once it is built */
@@ -53,15 +56,14 @@ static inline int team_after(const struct team *team, int member, int distance)
     return sum < 0 ? sum + team->size : sum >= team->size ? sum - team->size : sum;
 }
 
+COLD anax_channel *team_open_channel(const struct team *team, int rank);
+
 /* Gives NULL on failure, having failed the operator. */
 static inline anax_channel *team_channel(const struct team *team, int member)
 {
-    anax_channel *channel = NULL;
-    const anax_status status =
-        anax_channel_get(team->comm, team_rank(team, member), ANAX_LANE_COLLECTIVE, &channel);
-    if (UNLIKELY(status != ANAX_OK))
-        anax_fail(team->stream, status, "%s", anax_last_error());
-    return channel;
+    const int rank = team_rank(team, member);
+    anax_channel *known = (unsigned)rank < MOST_DIRECT ? team->channels[rank] : NULL;
+    return LIKELY(known) ? known : team_open_channel(team, rank);
 }
 
 static inline char *team_slots(const struct team *team, int member)
@@ -82,7 +84,7 @@ static inline size_t chunk_for(size_t bytes, size_t post_limit, bool is_crowded)
 {
     if (is_crowded)
         return post_limit;
-    return MIN(post_limit, (size_t)1 << floor_log2(MAX(bytes / 4, 4 * KIB)));
+    return MIN(post_limit, (size_t)1 << floor_log2(MAX(bytes / 4, SMALLEST_CHUNK)));
 }
 
 static inline size_t team_chunk(const struct team *team, size_t bytes)

@@ -1,0 +1,12 @@
+#include "coll/steps/team.h"
+
+anax_channel *team_open_channel(const struct team *team, int rank)
+{
+    anax_channel *channel = NULL;
+    const anax_status status = anax_channel_get(team->comm, rank, ANAX_LANE_COLLECTIVE, &channel);
+    if (status != ANAX_OK)
+        anax_fail(team->stream, status, "%s", anax_last_error());
+    if (rank < MOST_DIRECT)
+        team->channels[rank] = channel;
+    return channel;
+}
