@@ -1,6 +1,7 @@
 # Short names for the common jobs. CMake does the building; `make help` lists the targets.
 
 BUILD ?= build
+LINT_BUILD ?= $(BUILD)/lint
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
@@ -50,12 +51,12 @@ test-address test-thread: test-%:
 
 lint: ## Check layout, warnings and static analysis
 	@scripts/packages.sh build test lint bench
-	$(call build,$(BUILD)/lint,all anax_benchmarks,-DANAX_WERROR=ON)
-	@JOBS=$(JOBS) scripts/lint.sh check $(BUILD)/lint
+	$(call build,$(LINT_BUILD),all anax_benchmarks,-DANAX_WERROR=ON)
+	@JOBS=$(JOBS) scripts/lint.sh check $(LINT_BUILD)
 
 format: ## Lay out all C and Python
 	@scripts/packages.sh --report lint
-	@scripts/lint.sh format $(BUILD)/lint
+	@scripts/lint.sh format $(LINT_BUILD)
 
 bench: ## Compare with Open MPI and MPICH; BENCH_ARGS=--help lists the options
 	@scripts/packages.sh build bench
@@ -65,7 +66,7 @@ bench: ## Compare with Open MPI and MPICH; BENCH_ARGS=--help lists the options
 install: ## Install into bin, lib and include under PREFIX
 	@scripts/packages.sh --report build
 	$(call build,$(BUILD),anax_installables)
-	@cmake --install $(BUILD) --prefix "$$(realpath -ms $(PREFIX))"
+	@cmake --install $(BUILD) --prefix "$$(realpath -ms "$(PREFIX:~/%=$(HOME)/%)")"
 
 clean: ## Remove all that was built
 	rm -rf $(BUILD)
