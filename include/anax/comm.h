@@ -32,10 +32,9 @@ typedef struct anax_config {
 /* Reduce in rank order, ((x0 op x1) op x2) ..., whatever the size and the placement. */
 #define ANAX_DETERMINISTIC UINT64_C(1)
 
-#define ANAX_CONFIG_INIT                                                                           \
-    {                                                                                              \
-        sizeof(anax_config), 0.0, NULL, NULL, NULL, 0                                              \
-    }
+/* clang-format off */
+#define ANAX_CONFIG_INIT {sizeof(anax_config), 0.0, NULL, NULL, NULL, 0}
+/* clang-format on */
 
 /* Makes an id for one communicator. Send its bytes to every rank. The calling process brings the
  * ranks together, so it must live until they have all joined; it need not be one of them. */

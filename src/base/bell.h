@@ -23,7 +23,7 @@ struct bell_set {
     uint32_t states[MOST_BELLS];
 };
 
-void bell_wake(struct bell *bell);
+NOINLINE void bell_wake(struct bell *bell);
 
 static inline void bell_ring(struct bell *bell)
 {

@@ -17,6 +17,8 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COLD __attribute__((cold, noinline))
 #define NOINLINE __attribute__((noinline))
+/* Inlines all that a function calls; across files too, where the build optimises at link time. */
+#define FLATTEN __attribute__((flatten))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 

@@ -8,10 +8,9 @@ struct link {
     struct link *next, *previous;
 };
 
-#define LIST_INIT(head)                                                                            \
-    {                                                                                              \
-        &(head), &(head)                                                                           \
-    }
+/* clang-format off */
+#define LIST_INIT(head) {&(head), &(head)}
+/* clang-format on */
 
 /* The body may remove `item`, but no other element. */
 #define LIST_FOR_EACH(type, item, head, member)                                                    \

@@ -70,7 +70,7 @@ static ALWAYS_INLINE anax_status call_collective(anax_comm *comm, struct shape s
     return dispatch(comm, &call, count, 0, stream);
 }
 
-anax_status anax_barrier(anax_comm *comm, anax_stream *stream)
+FLATTEN anax_status anax_barrier(anax_comm *comm, anax_stream *stream)
 {
     CHECK_CALL(ANAX_BARRIER, stream, check_comm(comm));
     struct collective_call call;
@@ -80,57 +80,57 @@ anax_status anax_barrier(anax_comm *comm, anax_stream *stream)
     return dispatch(comm, &call, 0, 0, stream);
 }
 
-anax_status anax_allreduce(anax_comm *comm, const void *send, void *recv, size_t count,
-                           anax_dtype type, anax_op op, anax_stream *stream)
+FLATTEN anax_status anax_allreduce(anax_comm *comm, const void *send, void *recv, size_t count,
+                                   anax_dtype type, anax_op op, anax_stream *stream)
 {
     const struct shape shape = {ANAX_ALLREDUCE, ONE_BLOCK, ONE_BLOCK, false};
     return call_collective(comm, shape, send, recv, count, type, op, 0, stream);
 }
 
-anax_status anax_reduce(anax_comm *comm, const void *send, void *recv, size_t count,
-                        anax_dtype type, anax_op op, int root, anax_stream *stream)
+FLATTEN anax_status anax_reduce(anax_comm *comm, const void *send, void *recv, size_t count,
+                                anax_dtype type, anax_op op, int root, anax_stream *stream)
 {
     const struct shape shape = {ANAX_REDUCE, ONE_BLOCK, ONE_BLOCK_AT_ROOT, true};
     return call_collective(comm, shape, send, recv, count, type, op, root, stream);
 }
 
-anax_status anax_broadcast(anax_comm *comm, void *buffer, size_t count, anax_dtype type, int root,
-                           anax_stream *stream)
+FLATTEN anax_status anax_broadcast(anax_comm *comm, void *buffer, size_t count, anax_dtype type,
+                                   int root, anax_stream *stream)
 {
     const struct shape shape = {ANAX_BROADCAST, ONE_BLOCK, ONE_BLOCK, true};
     return call_collective(comm, shape, buffer, buffer, count, type, ANAX_SUM, root, stream);
 }
 
-anax_status anax_allgather(anax_comm *comm, const void *send, void *recv, size_t block,
-                           anax_dtype type, anax_stream *stream)
+FLATTEN anax_status anax_allgather(anax_comm *comm, const void *send, void *recv, size_t block,
+                                   anax_dtype type, anax_stream *stream)
 {
     const struct shape shape = {ANAX_ALLGATHER, ONE_BLOCK, ALL_BLOCKS, false};
     return call_collective(comm, shape, send, recv, block, type, ANAX_SUM, 0, stream);
 }
 
-anax_status anax_reduce_scatter(anax_comm *comm, const void *send, void *recv, size_t block,
-                                anax_dtype type, anax_op op, anax_stream *stream)
+FLATTEN anax_status anax_reduce_scatter(anax_comm *comm, const void *send, void *recv, size_t block,
+                                        anax_dtype type, anax_op op, anax_stream *stream)
 {
     const struct shape shape = {ANAX_REDUCE_SCATTER, ALL_BLOCKS, ONE_BLOCK, false};
     return call_collective(comm, shape, send, recv, block, type, op, 0, stream);
 }
 
-anax_status anax_gather(anax_comm *comm, const void *send, void *recv, size_t block,
-                        anax_dtype type, int root, anax_stream *stream)
+FLATTEN anax_status anax_gather(anax_comm *comm, const void *send, void *recv, size_t block,
+                                anax_dtype type, int root, anax_stream *stream)
 {
     const struct shape shape = {ANAX_GATHER, ONE_BLOCK, ALL_BLOCKS_AT_ROOT, true};
     return call_collective(comm, shape, send, recv, block, type, ANAX_SUM, root, stream);
 }
 
-anax_status anax_scatter(anax_comm *comm, const void *send, void *recv, size_t block,
-                         anax_dtype type, int root, anax_stream *stream)
+FLATTEN anax_status anax_scatter(anax_comm *comm, const void *send, void *recv, size_t block,
+                                 anax_dtype type, int root, anax_stream *stream)
 {
     const struct shape shape = {ANAX_SCATTER, ALL_BLOCKS_AT_ROOT, ONE_BLOCK, true};
     return call_collective(comm, shape, send, recv, block, type, ANAX_SUM, root, stream);
 }
 
-anax_status anax_alltoall(anax_comm *comm, const void *send, void *recv, size_t block,
-                          anax_dtype type, anax_stream *stream)
+FLATTEN anax_status anax_alltoall(anax_comm *comm, const void *send, void *recv, size_t block,
+                                  anax_dtype type, anax_stream *stream)
 {
     const struct shape shape = {ANAX_ALLTOALL, ALL_BLOCKS, ALL_BLOCKS, false};
     return call_collective(comm, shape, send, recv, block, type, ANAX_SUM, 0, stream);

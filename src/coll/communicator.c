@@ -197,6 +197,6 @@ anax_status anax_comm_algorithm(anax_comm *comm, anax_collective collective, siz
     TRY(check_count(type, count));
     if ((unsigned)collective >= COLLECTIVES)
         return REFUSE("%d is not a collective", (int)collective);
-    *name = choice_name(*select_algorithm(&state_of(comm)->selector, collective, count, type));
+    *name = choice_name(select_anew(&state_of(comm)->selector, collective, count, type));
     return ANAX_OK;
 }

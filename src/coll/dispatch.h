@@ -3,6 +3,7 @@
 #define ANAX_COLL_DISPATCH_H
 
 #include "coll/state.h"
+#include "engine/task.h"
 
 struct collective_call {
     anax_arguments arguments;
@@ -11,7 +12,7 @@ struct collective_call {
     struct choice choice;
 };
 
-anax_status run_collective_call(anax_comm *comm, const void *call, anax_stream *stream);
+anax_status run_collective_call(anax_comm *comm, const void *opaque, anax_stream *stream);
 void release_collective_call(const void *call);
 
 /* `agreed_count` and `detail` are what all ranks must share of the sizes. */
@@ -19,8 +20,12 @@ static ALWAYS_INLINE anax_status dispatch(anax_comm *comm, struct collective_cal
                                           size_t agreed_count, uint64_t detail, anax_stream *stream)
 {
     const anax_arguments *arguments = &call->arguments;
-    call->choice = *select_algorithm(&state_of(comm)->selector, arguments->collective, agreed_count,
-                                     arguments->type);
+    struct selector *selector = &state_of(comm)->selector;
+    /* An operator that makes a call may be running on a worker. */
+    call->choice =
+        UNLIKELY(stream && !is_queue(stream))
+            ? select_anew(selector, arguments->collective, agreed_count, arguments->type)
+            : select_again(selector, arguments->collective, agreed_count, arguments->type);
     anax_operator op; /* set field by field: clearing it first costs as much again */
     op.size = sizeof op;
     op.run = run_collective_call;

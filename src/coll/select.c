@@ -1,5 +1,6 @@
 #include "coll/select.h"
 
+#include "base/atomics.h"
 #include "coll/steps/hierarchy.h"
 
 /* A turn of another rank on a shared CPU. */
@@ -77,8 +78,9 @@ static struct choice cheapest(struct selector *selector, anax_collective collect
                               bool is_small_float)
 {
     const int size_class = MIN(floor_log2(bytes | 1), SIZE_CLASSES - 1);
-    unsigned char *known = &selector->cheapest[collective][is_small_float][size_class];
-    if (!*known) {
+    _Atomic unsigned char *cached = &selector->cheapest[collective][is_small_float][size_class];
+    int known = load_relaxed(cached);
+    if (!known) {
         const struct problem problem = problem_of(&selector->placement, (uint64_t)1 << size_class);
         uint64_t least = UINT64_MAX;
         struct choice choice;
@@ -86,15 +88,16 @@ static struct choice cheapest(struct selector *selector, anax_collective collect
             const uint64_t ns = estimate_ns(selector, choice.built_in, &problem);
             if (ns < least && is_allowed(&selector->policy, collective, is_small_float, choice)) {
                 least = ns;
-                *known = (unsigned char)(index + 1);
+                known = index + 1;
             }
         }
+        store_relaxed(cached, (unsigned char)known);
     }
-    return catalog_get(collective, *known - 1);
+    return catalog_get(collective, known - 1);
 }
 
-static struct choice choose(struct selector *selector, anax_collective collective, size_t count,
-                            anax_dtype type)
+struct choice select_anew(struct selector *selector, anax_collective collective, size_t count,
+                          anax_dtype type)
 {
     const struct policy *policy = &selector->policy;
     if (is_chosen(policy->forcing.choices[collective]))
@@ -109,12 +112,4 @@ static struct choice choose(struct selector *selector, anax_collective collectiv
             return rule->choice;
     }
     return cheapest(selector, collective, bytes, is_small_float);
-}
-
-const struct choice *select_anew(struct selector *selector, anax_collective collective,
-                                 size_t count, anax_dtype type)
-{
-    selector->last[collective] =
-        (struct remembered){count, type, choose(selector, collective, count, type)};
-    return &selector->last[collective].choice;
 }

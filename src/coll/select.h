@@ -30,21 +30,21 @@ struct selector {
         anax_dtype type;
         struct choice choice;
     } last[COLLECTIVES];
-    unsigned char cheapest[COLLECTIVES][2][SIZE_CLASSES]; /* an index plus one, or 0 */
+    _Atomic unsigned char cheapest[COLLECTIVES][2][SIZE_CLASSES]; /* an index plus one, or 0 */
 };
 
-const struct choice *select_anew(struct selector *selector, anax_collective collective,
-                                 size_t count, anax_dtype type);
+/* `count` is as in anax_comm_algorithm. Safe from any thread. */
+NOINLINE struct choice select_anew(struct selector *selector, anax_collective collective,
+                                   size_t count, anax_dtype type);
 
-/* `count` is as in anax_comm_algorithm. The answer is valid until the next question. */
-static inline const struct choice *select_algorithm(struct selector *selector,
-                                                    anax_collective collective, size_t count,
-                                                    anax_dtype type)
+/* Only for the thread that makes the communicator's calls. */
+static inline struct choice select_again(struct selector *selector, anax_collective collective,
+                                         size_t count, anax_dtype type)
 {
-    const struct remembered *last = &selector->last[collective];
-    if (LIKELY(last->count == count && last->type == type && is_chosen(last->choice)))
-        return &last->choice;
-    return select_anew(selector, collective, count, type);
+    struct remembered *last = &selector->last[collective];
+    if (UNLIKELY(last->count != count || last->type != type || !is_chosen(last->choice)))
+        *last = (struct remembered){count, type, select_anew(selector, collective, count, type)};
+    return last->choice;
 }
 
 #endif

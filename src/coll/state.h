@@ -20,6 +20,6 @@ static inline struct coll_state *state_of(const anax_comm *comm)
 }
 
 /* Refuses a call for the reason in the last error. Inside an operator, that fails the operator. */
-anax_status refuse_call(const char *name, anax_status status, anax_stream *stream);
+COLD anax_status refuse_call(const char *name, anax_status status, anax_stream *stream);
 
 #endif

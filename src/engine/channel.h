@@ -2,6 +2,7 @@
 #ifndef ANAX_ENGINE_CHANNEL_H
 #define ANAX_ENGINE_CHANNEL_H
 
+#include "engine/ring_writer.h"
 #include "engine/task.h"
 #include "engine/wait.h"
 
@@ -12,6 +13,7 @@ struct outbox {
     uint64_t known_taken; /* the peer's counter when it was last read */
     uint64_t ring_end;    /* counts every byte ever used, like the starts */
     uint64_t ring_starts[ANAX_MAILBOX_DEPTH];
+    struct ring_writer writer;
 };
 
 struct inbox {
@@ -62,7 +64,7 @@ static inline anax_status check_notify_index(int index)
 }
 
 /* Waits for a counter that the peer moves. */
-anax_status channel_await(anax_channel *channel, uint64_t call, const counter *word, uint64_t value,
-                          double timeout, const char *awaited);
+NOINLINE anax_status channel_await(anax_channel *channel, uint64_t call, const counter *word,
+                                   uint64_t value, double timeout, const char *awaited);
 
 #endif

@@ -2,9 +2,13 @@
 #ifndef ANAX_ENGINE_MAILBOX_H
 #define ANAX_ENGINE_MAILBOX_H
 
+#include "base/prefetch.h"
 #include "engine/channel.h"
 #include "engine/operands.h"
 #include "kernels/kernels.h"
+
+/* Up to here a payload is over before the hardware prefetcher has started. */
+#define PREFETCHED_BYTES (2 * KIB)
 
 static inline bool is_inline(size_t bytes)
 {

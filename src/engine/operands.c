@@ -3,7 +3,8 @@
 #include "base/sized.h"
 #include "engine/scheduler.h"
 
-anax_status check_unusual_range(const char *name, const void *address, size_t bytes, bool *is_virtual)
+anax_status check_unusual_range(const char *name, const void *address, size_t bytes,
+                                bool *is_virtual)
 {
     const struct region *region = region_find(address);
     if (bytes == 0)
@@ -41,8 +42,8 @@ static COLD anax_status check_mixed_types(const anax_move_spec *spec)
     return REFUSE("the operands must have one type, or mix f32 with one of f16 and bf16");
 }
 
-static anax_status check_operand(const char *name, const void *address,
-                                               anax_dtype type, size_t count, bool *is_virtual)
+static anax_status check_operand(const char *name, const void *address, anax_dtype type,
+                                 size_t count, bool *is_virtual)
 {
     TRY(check_count(type, count));
     TRY(check_buffer(name, address, type, count));
@@ -116,13 +117,15 @@ static ALWAYS_INLINE size_t plain_bytes(const anax_move_spec *spec, int sources,
                                         int payloads)
 {
     const anax_dtype type = spec->destinations[0].type;
-    if ((unsigned)type >= DTYPES || (unsigned)spec->op > ANAX_MAX || spec->count - 1 >= MOST_BYTES / 8)
+    if ((unsigned)type >= DTYPES || (unsigned)spec->op > ANAX_MAX ||
+        spec->count - 1 >= MOST_BYTES / 8)
         return 0;
     const size_t bytes = dtype_bytes(type, spec->count);
     uintptr_t addresses = 0;
     for (int i = 0; i < sources; i++) {
         const anax_source from = spec->sources[i];
-        if (from.type != type || (from.address ? !is_plain_range(from.address, bytes) : !payloads--))
+        if (from.type != type ||
+            (from.address ? !is_plain_range(from.address, bytes) : !payloads--))
             return 0;
         addresses |= (uintptr_t)from.address;
     }
@@ -142,14 +145,19 @@ static ALWAYS_INLINE size_t plain_bytes(const anax_move_spec *spec, int sources,
     return payloads || (addresses & (dtype_bytes(type, 1) - 1)) ? 0 : bytes;
 }
 
+static NOINLINE size_t plain_bytes_of_any(const anax_move_spec *spec, int payloads)
+{
+    if ((unsigned)spec->source_count - 1 >= ANAX_MOVE_OPERANDS ||
+        (unsigned)spec->destination_count - 1 >= ANAX_MOVE_OPERANDS)
+        return 0;
+    return plain_bytes(spec, spec->source_count, spec->destination_count, payloads);
+}
+
 size_t plain_move_bytes(const anax_move_spec *spec, int payloads)
 {
     if (!spec || spec->size != sizeof *spec || !spec->sources || !spec->destinations)
         return 0;
     if (spec->source_count == 2 && spec->destination_count == 1) /* unrolled */
         return plain_bytes(spec, 2, 1, payloads);
-    if ((unsigned)spec->source_count - 1 >= ANAX_MOVE_OPERANDS ||
-        (unsigned)spec->destination_count - 1 >= ANAX_MOVE_OPERANDS)
-        return 0;
-    return plain_bytes(spec, spec->source_count, spec->destination_count, payloads);
+    return plain_bytes_of_any(spec, payloads);
 }

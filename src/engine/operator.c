@@ -234,8 +234,8 @@ static anax_status check_operator(const anax_operator *op)
     return ANAX_OK;
 }
 
-static NOINLINE anax_status issue_operator(anax_comm *comm, const anax_operator *op, anax_stream *stream,
-                           const char *site)
+static NOINLINE anax_status issue_operator(anax_comm *comm, const anax_operator *op,
+                                           anax_stream *stream, const char *site)
 {
     CHECK_TASK("anax_launch", stream, check_operator(op));
     const bool queues = is_queue(stream);
@@ -253,7 +253,7 @@ static ALWAYS_INLINE bool is_plain_launch(const anax_comm *comm, const anax_oper
            !load_relaxed(&recorders) && !board_fails(comm->board, NOT_A_CALL);
 }
 
-static NOINLINE anax_status launch_in_turn(anax_comm *comm, const anax_operator *op)
+static anax_status launch_in_turn(anax_comm *comm, const anax_operator *op)
 {
     struct turn turn;
     anax_stream stream = stream_for(comm, op, NOT_A_CALL, false);

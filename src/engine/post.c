@@ -23,7 +23,8 @@ static ALWAYS_INLINE bool is_free(const anax_channel *channel, struct room room)
     const uint64_t waiting = box->posted - box->known_taken;
     return waiting < ANAX_MAILBOX_DEPTH &&
            (room.start == room.end || waiting == 0 ||
-            room.end - box->ring_starts[box->known_taken % ANAX_MAILBOX_DEPTH] <= channel->ring_bytes);
+            room.end - box->ring_starts[box->known_taken % ANAX_MAILBOX_DEPTH] <=
+                channel->ring_bytes);
 }
 
 static ALWAYS_INLINE bool find_room(anax_channel *channel, struct room room)
@@ -33,6 +34,14 @@ static ALWAYS_INLINE bool find_room(anax_channel *channel, struct room room)
     const uint64_t taken = load_acquire(&channel->out->taken);
     channel->outbox.known_taken = MAX(channel->outbox.known_taken, taken);
     return is_free(channel, room);
+}
+
+/* Programs repeat their calls, so the next payload is probably as large. */
+static NOINLINE void claim_next_room(const anax_channel *channel, size_t bytes)
+{
+    const struct room room = room_for(channel, bytes);
+    if (is_free(channel, room))
+        prefetch_to_write(channel->out->ring + (room.start & (channel->ring_bytes - 1)), bytes);
 }
 
 /* A NULL payload that is not empty is a virtual rank's. */
@@ -48,14 +57,19 @@ static ALWAYS_INLINE void fill(anax_channel *channel, uint64_t key, uint64_t tot
     box->posted = number;
     if (bytes && UNLIKELY(!payload))
         offset = NO_DATA;
+    else if (is_inline(bytes))
+        copy_payload(cell->payload, payload, bytes);
     else
-        copy_payload(is_inline(bytes) ? cell->payload : channel->out->ring + offset, payload, bytes);
+        ring_write(&box->writer, channel->out->ring + offset, payload, bytes);
     /* The receiver is polling this line, so all stores to it come together. */
     cell->key = key;
     cell->total = total;
     cell->bytes = (uint32_t)bytes;
     cell->offset = offset;
     store_release(&cell->number, number);
+    prefetch_to_write(&channel->out->cells[number % ANAX_MAILBOX_DEPTH], 1);
+    if (!is_inline(bytes) && bytes <= PREFETCHED_BYTES)
+        claim_next_room(channel, bytes);
 }
 
 static anax_status run_post(struct task *task, anax_stream *within)
@@ -94,9 +108,8 @@ static NOINLINE anax_status issue_post(anax_channel *channel, const anax_envelop
     return task_issue(&type, &task, stream);
 }
 
-static ALWAYS_INLINE anax_status post(anax_channel *channel, const anax_envelope *envelope,
-                                      const void *payload, size_t bytes, anax_stream *stream,
-                                      const char *site)
+anax_status anax_post_at(anax_channel *channel, const anax_envelope *envelope, const void *payload,
+                         size_t bytes, anax_stream *stream, const char *site)
 {
     if (UNLIKELY(!is_quick_on(channel, stream) || !is_plain_payload(channel, payload, bytes)))
         return issue_post(channel, envelope, payload, bytes, stream, site);
@@ -112,19 +125,4 @@ static ALWAYS_INLINE anax_status post(anax_channel *channel, const anax_envelope
     spin_unlock(&channel->outbox.lock);
     bell_ring(channel->peer_bell);
     return ANAX_OK;
-}
-
-static NOINLINE anax_status post_payload(anax_channel *channel, const anax_envelope *envelope,
-                                         const void *payload, size_t bytes, anax_stream *stream,
-                                         const char *site)
-{
-    return post(channel, envelope, payload, bytes, stream, site);
-}
-
-/* A bare signal gets a copy of the code from which all that concerns payloads has dropped out. */
-anax_status anax_post_at(anax_channel *channel, const anax_envelope *envelope, const void *payload,
-                         size_t bytes, anax_stream *stream, const char *site)
-{
-    return bytes ? post_payload(channel, envelope, payload, bytes, stream, site)
-                 : post(channel, envelope, NULL, 0, stream, site);
 }

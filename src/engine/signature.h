@@ -33,10 +33,12 @@ static ALWAYS_INLINE uint64_t signature_key(uint64_t seed, const anax_signature 
     return key;
 }
 
-static ALWAYS_INLINE void signature_show(anax_comm *comm, uint64_t call, const anax_signature *signature)
+static ALWAYS_INLINE void signature_show(anax_comm *comm, uint64_t call,
+                                         const anax_signature *signature)
 {
     struct shown_call *shown = &comm->page->calls[call % CALLS_SHOWN];
     store_relaxed(&shown->number, 0);
+#pragma GCC unroll 8
     for (int i = 0; i < SIGNATURE_WORDS; i++)
         store_release(&shown->signature[i], signature_word(signature, i));
     store_release(&shown->number, call);

@@ -46,7 +46,8 @@ struct filled_move {
 };
 
 /* Copies a move that is not empty, and returns where the payload's address goes. */
-static ALWAYS_INLINE const void **prepare_move(struct filled_move *filled, const anax_move_spec *spec)
+static ALWAYS_INLINE const void **prepare_move(struct filled_move *filled,
+                                               const anax_move_spec *spec)
 {
     int payload = 0;
     for (int i = 0; i < spec->source_count; i++) {
@@ -67,8 +68,8 @@ static void move_with_payload(const anax_move_spec *spec, const void *payload)
     kernel_move(&filled.spec);
 }
 
-static anax_status deliver(anax_channel *channel, struct task *task,
-                                         const struct letter *letter, uint64_t key)
+static anax_status deliver(anax_channel *channel, struct task *task, const struct letter *letter,
+                           uint64_t key)
 {
     if (UNLIKELY(letter->key != key || letter->total != task->envelope.total ||
                  letter->bytes != task->bytes))
@@ -116,8 +117,7 @@ static ALWAYS_INLINE void free_cell(anax_channel *channel)
     bell_ring(channel->peer_bell);
 }
 
-static anax_status take_next(anax_channel *channel, struct task *task, uint64_t call,
-                                           uint64_t key)
+static anax_status take_next(anax_channel *channel, struct task *task, uint64_t call, uint64_t key)
 {
     struct letter letter;
     const counter *number = &next_cell(channel)->number;
@@ -150,8 +150,7 @@ static COLD anax_status set_aside(anax_channel *channel, const struct letter *le
     return ANAX_OK;
 }
 
-static anax_status try_take_locked(anax_channel *channel, struct task *task,
-                                                 bool *is_taken)
+static anax_status try_take_locked(anax_channel *channel, struct task *task, bool *is_taken)
 {
     struct inbox *box = &channel->inbox;
     const uint64_t tag = task->envelope.tag;
@@ -204,19 +203,20 @@ static anax_status run_take(struct task *task, anax_stream *within)
 
 static const struct task_type take_type = {ANAX_TASK_TAKE, .run = run_take};
 
-static NOINLINE anax_status issue_take(anax_channel *channel, const anax_envelope *envelope, void *payload,
-                         size_t bytes, anax_stream *stream, const char *site)
+static NOINLINE anax_status issue_take(anax_channel *channel, const anax_envelope *envelope,
+                                       void *payload, size_t bytes, anax_stream *stream,
+                                       const char *site)
 {
     CHECK_TASK("anax_take", stream, check_channel(channel, stream));
     CHECK_TASK("anax_take", stream, check_payload_bytes(channel, bytes));
     struct task task = mail_task(channel, envelope, payload, bytes, site);
-    CHECK_TASK("anax_take", stream,
-                   check_range("the payload", payload, bytes, &task.is_virtual));
+    CHECK_TASK("anax_take", stream, check_range("the payload", payload, bytes, &task.is_virtual));
     return task_issue(&take_type, &task, stream);
 }
 
 static NOINLINE anax_status issue_take_move(anax_channel *channel, const anax_envelope *envelope,
-                              const anax_move_spec *spec, anax_stream *stream, const char *site)
+                                            const anax_move_spec *spec, anax_stream *stream,
+                                            const char *site)
 {
     int payload_index = -1;
     CHECK_TASK("anax_take_move", stream, check_channel(channel, stream));
@@ -246,11 +246,15 @@ static ALWAYS_INLINE const void *open_expected(anax_channel *channel, const anax
         }
     }
     const size_t offset = cell->offset;
-    if (LIKELY(cell->key == key && cell->total == label.total && cell->bytes == bytes &&
-               offset + bytes <= channel->ring_bytes))
-        return is_inline(bytes) ? cell->payload : channel->in->ring + offset;
-    spin_unlock(&channel->inbox.lock);
-    return NULL;
+    if (UNLIKELY(cell->key != key || cell->total != label.total || cell->bytes != bytes ||
+                 offset + bytes > channel->ring_bytes)) {
+        spin_unlock(&channel->inbox.lock);
+        return NULL;
+    }
+    if (is_inline(bytes))
+        return cell->payload;
+    prefetch_to_read(channel->in->ring + offset, MIN(bytes, PREFETCHED_BYTES / 2));
+    return channel->in->ring + offset;
 }
 
 static ALWAYS_INLINE anax_status close_expected(anax_channel *channel)

@@ -40,9 +40,9 @@ INLINE void prefetch_block(int format, anax_source source, size_t at)
 {
     const char *from = (const char *)source.address + at * scale_of(format, source.type);
     if (is_16_bit_float(format, source.type))
-        prefetch(from, PAIR_BYTES);
+        prefetch_to_read(from, PAIR_BYTES);
     else
-        prefetch(from, 2 * PAIR_BYTES);
+        prefetch_to_read(from, 2 * PAIR_BYTES);
 }
 
 INLINE pair narrow_block(int format, block x)

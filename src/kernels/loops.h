@@ -66,8 +66,11 @@ static TARGET void copy_lines(char *to, const char *from, size_t bytes, bool col
     if (at > 0)
         memcpy(to, from, at);
     for (; bytes - at >= STEP; at += STEP) {
-        if (bytes - at >= PREFETCH_DISTANCE + STEP)
-            prefetch(from + at + PREFETCH_DISTANCE, STEP);
+        if (bytes - at >= PREFETCH_DISTANCE + STEP) {
+            prefetch_to_read(from + at + PREFETCH_DISTANCE, STEP);
+            if (!cold)
+                prefetch_to_write(to + at + PREFETCH_DISTANCE, STEP);
+        }
         const pair p = load_pair(from + at), q = load_pair(from + at + PAIR_BYTES);
         store_pair(to + at, p, cold);
         store_pair(to + at + PAIR_BYTES, q, cold);

@@ -2,6 +2,7 @@
 #ifndef ANAX_KERNELS_MEMORY_H
 #define ANAX_KERNELS_MEMORY_H
 
+#include "base/prefetch.h"
 #include "kernels/isa.h"
 #include "kernels/vector.h"
 
@@ -65,12 +66,6 @@ INLINE void store(char *to, vec v, size_t bytes)
 /* Hardware prefetchers start late and stop at each page, which shows when the lines come from
  * another core. Callers stay within their range, as what follows may be a peer's to write. */
 enum { PREFETCH_DISTANCE = 512 };
-
-INLINE void prefetch(const char *from, size_t bytes)
-{
-    for (size_t at = 0; at < bytes; at += KERNEL_LINE)
-        __builtin_prefetch(from + at);
-}
 
 INLINE pair load_pair(const char *from)
 {

@@ -60,6 +60,6 @@ static inline bool board_fails(struct board *board, uint64_t call)
 void board_fail(struct board *board, int size, int reporter, int culprit, anax_status status);
 
 /* Makes the first failure the last error, and returns its status. */
-anax_status board_failure(struct board *board, int size);
+COLD anax_status board_failure(struct board *board, int size);
 
 #endif

@@ -132,10 +132,10 @@ static anax_status reduce_in_slots(struct job *job)
     return ANAX_OK;
 }
 
-static size_t choose_slot_bytes(const struct team *team, size_t block)
+static size_t choose_slot_bytes(const struct team *team)
 {
     const size_t room = SLOTS_BYTES / ROUNDS_IN_SLOTS >> ceil_log2((uint64_t)team->size - 1);
-    return chunk_for(block, team->is_crowded ? room : MIN(room, 64 * KIB), team->is_crowded);
+    return team->is_crowded ? room : MIN(room, 64 * KIB); /* all slots then fit in L2 */
 }
 
 /* The same order of reduction, where memory cannot be shared. */
@@ -159,7 +159,7 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
     job.recv = arguments->recv;
     if (!team->is_local)
         return run_by_mail(&job);
-    job.slot_bytes = choose_slot_bytes(team, job.blocks.each);
+    job.slot_bytes = choose_slot_bytes(team);
 
     /* A rank with ordinary memory knows the outcome, so it stages first, and its offer says so. */
     const struct offer own = {lend(job.send, bytes, team->stream),

@@ -16,7 +16,7 @@ static NOINLINE anax_status run_any(const struct team *team, const anax_argument
 }
 
 /* Two ranks and one chunk need no loops, and no order: every operator is commutative. */
-static anax_status run(const struct team *team, const anax_arguments *arguments)
+static FLATTEN anax_status run(const struct team *team, const anax_arguments *arguments)
 {
     const anax_dtype type = arguments->type;
     const anax_envelope envelope = {0, dtype_bytes(type, arguments->count)};

@@ -13,7 +13,7 @@ static ALWAYS_INLINE anax_status run(const struct team *team, const anax_argumen
     return deal_out(team, &deal);
 }
 
-static anax_status run_eager(const struct team *team, const anax_arguments *arguments)
+static FLATTEN anax_status run_eager(const struct team *team, const anax_arguments *arguments)
 {
     return run(team, arguments, deal_eagerly);
 }

@@ -1,7 +1,7 @@
 /* Every rank signals every other. */
 #include "coll/barrier/barrier.h"
 
-static anax_status run(const struct team *team, const anax_arguments *arguments)
+static FLATTEN anax_status run(const struct team *team, const anax_arguments *arguments)
 {
     (void)arguments;
     return meet_all(team);

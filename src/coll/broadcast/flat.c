@@ -11,11 +11,11 @@ static ALWAYS_INLINE anax_status run(const struct team *team, const anax_argumen
     const struct deal deal = {side_of_whole(0, served, arguments->recv, bytes),
                               side_of_whole(root, served ? root : root + 1, arguments->recv, bytes),
                               team->size == 2 ? EACH_COPIES_HALF : RECEIVER_COPIES,
-                              .is_multicast = true};
+                              .has_root = true, .is_multicast = true};
     return deal_out(team, &deal);
 }
 
-static anax_status run_eager(const struct team *team, const anax_arguments *arguments)
+static FLATTEN anax_status run_eager(const struct team *team, const anax_arguments *arguments)
 {
     return run(team, arguments, deal_eagerly);
 }
@@ -32,7 +32,7 @@ static struct cost cost_eager(const struct problem *p)
 
 static struct cost cost_direct(const struct problem *p)
 {
-    return (struct cost){3, 4 * p->peers, p->bytes + p->peers * p->bytes / 32};
+    return (struct cost){3, 4 * p->peers, 3 * p->bytes / 4 + p->peers * p->bytes / 32};
 }
 
 const struct algorithm broadcast_eager = {"eager", run_eager, cost_eager, 0};

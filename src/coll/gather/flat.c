@@ -10,12 +10,12 @@ static ALWAYS_INLINE anax_status run(const struct team *team, const anax_argumen
     const size_t bytes = dtype_bytes(arguments->type, arguments->count);
     const struct blocks blocks = recv_blocks(team, arguments);
     const struct deal deal = {side_of_whole(root, root + 1, arguments->send, bytes),
-                              side_of_blocks(served, arguments->recv, &blocks),
-                              .copier = SENDER_COPIES};
+                              side_of_blocks(served, arguments->recv, &blocks), SENDER_COPIES,
+                              .has_root = true};
     return deal_out(team, &deal);
 }
 
-static anax_status run_eager(const struct team *team, const anax_arguments *arguments)
+static FLATTEN anax_status run_eager(const struct team *team, const anax_arguments *arguments)
 {
     return run(team, arguments, deal_eagerly);
 }

@@ -121,7 +121,7 @@ static NOINLINE anax_status receive_long(const struct transfer *transfer)
     return split ? anax_take(channel, &transfer->forward, NULL, 0, stream) : ANAX_OK;
 }
 
-static anax_status run_send(anax_comm *comm, const void *message, anax_stream *stream)
+static FLATTEN anax_status run_send(anax_comm *comm, const void *message, anax_stream *stream)
 {
     struct transfer transfer;
     TRY(begin(comm, message, stream, &transfer));
@@ -132,7 +132,7 @@ static anax_status run_send(anax_comm *comm, const void *message, anax_stream *s
     return send_long(&transfer);
 }
 
-static anax_status run_recv(anax_comm *comm, const void *message, anax_stream *stream)
+static FLATTEN anax_status run_recv(anax_comm *comm, const void *message, anax_stream *stream)
 {
     struct transfer transfer;
     TRY(begin(comm, message, stream, &transfer));
@@ -155,7 +155,8 @@ static ALWAYS_INLINE anax_status check(const anax_comm *comm, const anax_message
     return check_user_buffer("`buffer`", message->buffer, message->type, message->count);
 }
 
-static ALWAYS_INLINE anax_status launch(anax_comm *comm, const anax_message *message, anax_stream *stream)
+static ALWAYS_INLINE anax_status launch(anax_comm *comm, const anax_message *message,
+                                        anax_stream *stream)
 {
     static const anax_operator operators[] = {
         [ANAX_SEND] = {sizeof(anax_operator), run_send, .argument_bytes = sizeof *message,
@@ -190,14 +191,16 @@ static ALWAYS_INLINE anax_status call(anax_comm *comm, anax_message message, ana
     return launch(comm, &message, stream);
 }
 
-anax_status anax_send_tagged(anax_comm *comm, const void *buffer, size_t count, anax_dtype type,
-                             int peer, int tag, anax_stream *stream)
+FLATTEN NOINLINE anax_status anax_send_tagged(anax_comm *comm, const void *buffer, size_t count,
+                                              anax_dtype type, int peer, int tag,
+                                              anax_stream *stream)
 {
     return call(comm, (anax_message){ANAX_SEND, type, (void *)buffer, count, peer, tag}, stream);
 }
 
-anax_status anax_recv_tagged(anax_comm *comm, void *buffer, size_t count, anax_dtype type, int peer,
-                             int tag, anax_stream *stream)
+FLATTEN NOINLINE anax_status anax_recv_tagged(anax_comm *comm, void *buffer, size_t count,
+                                              anax_dtype type, int peer, int tag,
+                                              anax_stream *stream)
 {
     return call(comm, (anax_message){ANAX_RECV, type, buffer, count, peer, tag}, stream);
 }

@@ -11,11 +11,11 @@ static ALWAYS_INLINE anax_status run(const struct team *team, const anax_argumen
     const struct blocks blocks = send_blocks(team, arguments);
     const struct deal deal = {side_of_blocks(served, arguments->send, &blocks),
                               side_of_whole(root, root + 1, arguments->recv, bytes),
-                              .copier = RECEIVER_COPIES};
+                              RECEIVER_COPIES, .has_root = true};
     return deal_out(team, &deal);
 }
 
-static anax_status run_eager(const struct team *team, const anax_arguments *arguments)
+static FLATTEN anax_status run_eager(const struct team *team, const anax_arguments *arguments)
 {
     return run(team, arguments, deal_eagerly);
 }

@@ -17,6 +17,7 @@ struct deal {
     struct side out, in;
     /* Who copies when both buffers are shareable. Whoever is less busy should. */
     enum { SENDER_COPIES, RECEIVER_COPIES, EACH_COPIES_HALF } copier;
+    bool has_root;     /* so traffic goes one way */
     bool is_multicast; /* senders have the same bytes for everyone */
     bool overwrites;   /* what arrives replaces what leaves, so only this member may touch it */
 };
@@ -51,7 +52,7 @@ static inline size_t side_bytes(const struct side *side, int member)
 
 typedef anax_status (*deal_function)(const struct team *team, const struct deal *deal);
 
-anax_status deal_in_chunks(const struct team *team, const struct deal *deal);
+NOINLINE anax_status deal_in_chunks(const struct team *team, const struct deal *deal);
 
 static ALWAYS_INLINE bool side_is_short(const struct side *side)
 {
@@ -68,12 +69,15 @@ static ALWAYS_INLINE anax_status deal_eagerly(const struct team *team, const str
         return deal_in_chunks(team, deal);
     FOR_EACH_PEER (peer, team)
         if (side_has(&out, peer))
-            post_chunk(team, peer, side_bytes(&out, peer), side_data(&out, peer), side_bytes(&out, peer));
+            post_chunk(team, peer, side_bytes(&out, peer), side_data(&out, peer),
+                       side_bytes(&out, peer));
     if (side_has(&in, team->me))
-        copy_bytes(team, side_data(&in, team->me), side_data(&out, team->me), side_bytes(&in, team->me), 0);
+        copy_bytes(team, side_data(&in, team->me), side_data(&out, team->me),
+                   side_bytes(&in, team->me), 0);
     FOR_EACH_PEER (peer, team)
         if (side_has(&in, peer))
-            take_chunk(team, peer, side_bytes(&in, peer), side_data(&in, peer), side_bytes(&in, peer), 0);
+            take_chunk(team, peer, side_bytes(&in, peer), side_data(&in, peer),
+                       side_bytes(&in, peer), 0);
     return ANAX_OK;
 }
 

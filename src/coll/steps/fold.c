@@ -12,11 +12,12 @@ static void post_round(const struct team *team, const void *send, const struct b
     }
 }
 
-static NOINLINE anax_status fold_in_chunks(const struct team *team, const struct reduction *reduction,
-                        const void *send, const struct blocks *blocks, int owners, void *result)
+static NOINLINE anax_status fold_in_chunks(const struct team *team,
+                                           const struct reduction *reduction, const void *send,
+                                           const struct blocks *blocks, int owners, void *result)
 {
     const size_t total = block_bytes(blocks, team->me), largest = largest_block(blocks, team->size);
-    const size_t chunk_bytes = team_chunk(team, largest);
+    const size_t chunk_bytes = team->post_limit;
     const char *own = advance(send, block_at(blocks, team->me));
     post_round(team, send, blocks, owners, chunk_bytes, 0);
     for (size_t round = 0;; round++) {
@@ -31,8 +32,9 @@ static NOINLINE anax_status fold_in_chunks(const struct team *team, const struct
     }
 }
 
-anax_status fold_blocks(const struct team *team, const struct reduction *reduction, const void *send,
-                        const struct blocks *blocks, int owners, void *result)
+FLATTEN anax_status fold_blocks(const struct team *team, const struct reduction *reduction,
+                                const void *send, const struct blocks *blocks, int owners,
+                                void *result)
 {
     const size_t each = blocks->each;
     if (blocks->counts || each > SMALLEST_CHUNK || each * (size_t)team->size != blocks->total ||

@@ -78,13 +78,14 @@ static inline char *team_slots(const struct team *team, int member)
     for (int peer = team_after(team, (team)->me, 1); (peer) != (team)->me;                         \
          (peer) = team_after(team, peer, 1))
 
-/* The size of the chunks in which `bytes` pass through a mailbox: small enough for the receiver to
- * start while the sender goes on. A power of two. */
+/* The size of the chunks in which `bytes` pass through a mailbox: small enough for an idle receiver
+ * to start while the sender goes on. A power of two. Where every rank both sends and receives,
+ * nobody is idle, and the largest chunks are best. */
 static inline size_t chunk_for(size_t bytes, size_t post_limit, bool is_crowded)
 {
     if (is_crowded)
         return post_limit;
-    return MIN(post_limit, (size_t)1 << floor_log2(MAX(bytes / 4, SMALLEST_CHUNK)));
+    return MIN(post_limit, (size_t)1 << floor_log2(MAX(bytes / 2, SMALLEST_CHUNK)));
 }
 
 static inline size_t team_chunk(const struct team *team, size_t bytes)

@@ -1,0 +1,40 @@
+#include "engine/ring_writer.h"
+
+#include "base/clock.h"
+#include "kernels/kernels.h"
+
+/* A shorter payload is too quick to time, and gains little. */
+#define TIMED_BYTES (8 * KIB)
+
+/* Every PERIOD writes, the last few take turns at the two ways. */
+enum { PERIOD = 128, TRIAL = 4 };
+
+/* Bypassing the cache always looks cheaper to the writer, as it leaves the reader to pay for the
+ * trip to memory. It must win by this factor. */
+enum { MARGIN = 3 };
+
+static void try_write(struct ring_writer *writer, unsigned turn, void *to, const void *from,
+                      size_t bytes)
+{
+    const bool bypasses = turn % 2;
+    const uint64_t start = clock_now();
+    kernel_copy(to, from, bytes, bypasses);
+    const uint32_t cost = (uint32_t)MIN((clock_now() - start) * KIB / bytes, UINT32_MAX / MARGIN);
+    /* The least, because an interrupt or a page fault can only add. */
+    writer->least_cost[bypasses] = turn < 2 ? cost : MIN(cost, writer->least_cost[bypasses]);
+    if (turn == TRIAL - 1)
+        writer->bypasses_cache = writer->least_cost[0] > MARGIN * writer->least_cost[1];
+}
+
+NOINLINE void ring_write(struct ring_writer *writer, void *to, const void *from, size_t bytes)
+{
+    if (bytes < TIMED_BYTES) {
+        kernel_copy(to, from, bytes, false);
+        return;
+    }
+    const unsigned turn = (writer->writes++ + TRIAL) % PERIOD;
+    if (turn < TRIAL)
+        try_write(writer, turn, to, from, bytes);
+    else
+        kernel_copy(to, from, bytes, writer->bypasses_cache);
+}
