@@ -48,7 +48,8 @@ typedef struct anax_operator {
 } anax_operator;
 
 /* Runs the operator now, or queues it as one entry of `stream`. A collective that a collective
- * operator launches on its own stream and communicator is part of the same call. */
+ * operator launches on its own stream and communicator is part of the same call, and may overwrite
+ * the scratch window. */
 #define anax_launch(comm, op, stream) anax_launch_at(comm, op, stream, ANAX_HERE)
 ANAX_API anax_status anax_launch_at(anax_comm *comm, const anax_operator *op, anax_stream *stream,
                                     const char *site);

@@ -5,12 +5,17 @@
 #include "base/dtype.h"
 #include "engine/operands.h"
 
+COLD anax_status check_unusual_buffer(const char *name, const void *buffer, anax_dtype type,
+                                      size_t count);
+
+/* `type` and `count` have been checked. */
 static ALWAYS_INLINE anax_status check_user_buffer(const char *name, const void *buffer,
                                                    anax_dtype type, size_t count)
 {
-    bool is_virtual;
-    TRY(check_buffer(name, buffer, type, count));
-    return check_range(name, buffer, dtype_bytes(type, count), &is_virtual);
+    if (LIKELY(!((uintptr_t)buffer & (dtype_bytes(type, 1) - 1)) &&
+               is_plain_range(buffer, dtype_bytes(type, count))))
+        return ANAX_OK;
+    return check_unusual_buffer(name, buffer, type, count);
 }
 
 static inline anax_status refuse_overlap(void)

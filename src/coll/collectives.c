@@ -46,8 +46,10 @@ static ALWAYS_INLINE anax_status check_call(const anax_comm *comm, struct shape 
     const bool is_broadcast = shape.collective == ANAX_BROADCAST;
     TRY(check_user_buffer(is_broadcast ? "`buffer`" : "`send`", arguments->send, type,
                           sent * arguments->count));
-    TRY(check_user_buffer("`recv`", arguments->recv, type, received * arguments->count));
     call->result_bytes = received * block;
+    if (is_broadcast)
+        return ANAX_OK;
+    TRY(check_user_buffer("`recv`", arguments->recv, type, received * arguments->count));
 
     /* In place, the smaller buffer is this rank's block of the larger. */
     const size_t own = (size_t)comm->rank * block;

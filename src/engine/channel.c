@@ -112,38 +112,50 @@ anax_status channel_await(anax_channel *channel, uint64_t call, const counter *w
     return await(&wait);
 }
 
+static ALWAYS_INLINE uint64_t record(anax_channel *channel, int index, const anax_stream *within)
+{
+    struct port_notify *notify = &channel->out->notifies[index];
+    struct bell *bell = channel->peer_bell;
+    const uint64_t number = ++channel->recorded[index], count = counter_origin + number;
+    if (channel->lane == ANAX_LANE_COLLECTIVE)
+        store_release(&notify->keys[number % NOTIFY_KEYS], within->key);
+    store_release(&notify->count, count); /* publishes the stream's earlier tasks */
+    bell_ring(bell);
+    return number;
+}
+
 static anax_status run_record(struct task *task, anax_stream *within)
 {
-    anax_channel *channel = task->channel;
-    struct port_notify *notify = &channel->out->notifies[task->index];
-    TRY(comm_health(channel->comm, call_within(within, channel->comm)));
-    task->number = ++channel->recorded[task->index];
-    if (channel->lane == ANAX_LANE_COLLECTIVE)
-        store_relaxed(&notify->key, within->key);
-    /* Publishes the stream's earlier tasks. */
-    store_release(&notify->count, counter_origin + task->number);
-    bell_ring(channel->peer_bell);
+    TRY(comm_health(task->comm, call_within(within, task->comm)));
+    task->number = record(task->channel, task->index, within);
     return ANAX_OK;
+}
+
+/* If not, the peer is in another call, or is just so far ahead that it has replaced the key. */
+static ALWAYS_INLINE bool is_of_this_call(const anax_channel *channel, int index, uint64_t number,
+                                          const anax_stream *within)
+{
+    return channel->lane != ANAX_LANE_COLLECTIVE ||
+           load_acquire(&channel->in->notifies[index].keys[number % NOTIFY_KEYS]) == within->key;
 }
 
 static anax_status run_wait(struct task *task, anax_stream *within)
 {
     anax_channel *channel = task->channel;
-    struct port_notify *notify = &channel->in->notifies[task->index];
+    const counter *count = &channel->in->notifies[task->index].count;
     const uint64_t call = call_within(within, channel->comm);
     TRY(comm_health(channel->comm, call));
     task->number = task->consumes ? channel->consumed[task->index] + 1 : task->value;
     if (task->number == 0)
         return ANAX_OK;
     const uint64_t value = counter_origin + task->number;
-    if (load_acquire(&notify->count) < value)
-        TRY(channel_await(channel, call, &notify->count, value, task->timeout, "a notify"));
+    if (load_acquire(count) < value)
+        TRY(channel_await(channel, call, count, value, task->timeout, "a notify"));
     if (task->consumes)
         channel->consumed[task->index]++;
-    /* Another key may only mean that the peer is in a later call by now. */
-    if (channel->lane == ANAX_LANE_COLLECTIVE && load_relaxed(&notify->key) != within->key)
-        return signature_confirm(channel->comm, channel->peer, call);
-    return ANAX_OK;
+    return is_of_this_call(channel, task->index, task->number, within)
+               ? ANAX_OK
+               : signatures_compare(channel->comm, channel->peer);
 }
 
 /* Within a host, a write has landed when its move ends. */
@@ -171,19 +183,44 @@ static const struct task_type record_type = {ANAX_TASK_RECORD, .run = run_record
 static const struct task_type wait_type = {ANAX_TASK_WAIT, .run = run_wait};
 static const struct task_type flush_type = {ANAX_TASK_FLUSH, .run = run_flush};
 
-anax_status anax_channel_record_at(anax_channel *channel, int index, anax_stream *stream,
-                                   const char *site)
+static NOINLINE anax_status issue_record(anax_channel *channel, int index, anax_stream *stream,
+                                         const char *site)
 {
     struct task task = {.site = site, .channel = channel, .index = index};
     return issue("anax_channel_record", &record_type, &task, stream);
 }
 
-anax_status anax_channel_wait_at(anax_channel *channel, int index, double timeout,
-                                 anax_stream *stream, const char *site)
+anax_status anax_channel_record_at(anax_channel *channel, int index, anax_stream *stream,
+                                   const char *site)
+{
+    if (UNLIKELY(!is_quick_on(channel, stream) || (unsigned)index >= ANAX_CHANNEL_NOTIFIES))
+        return issue_record(channel, index, stream, site);
+    record(channel, index, stream);
+    return ANAX_OK;
+}
+
+static NOINLINE anax_status issue_wait(anax_channel *channel, int index, double timeout,
+                                       anax_stream *stream, const char *site)
 {
     struct task task = {
         .site = site, .channel = channel, .index = index, .timeout = timeout, .consumes = true};
     return issue("anax_channel_wait", &wait_type, &task, stream);
+}
+
+anax_status anax_channel_wait_at(anax_channel *channel, int index, double timeout,
+                                 anax_stream *stream, const char *site)
+{
+    if (LIKELY(is_quick_on(channel, stream) && (unsigned)index < ANAX_CHANNEL_NOTIFIES &&
+               timeout >= 0)) {
+        const counter *count = &channel->in->notifies[index].count;
+        const uint64_t number = channel->consumed[index] + 1, value = counter_origin + number;
+        if ((load_acquire(count) >= value || spin_until(count, value)) &&
+            is_of_this_call(channel, index, number, stream)) {
+            channel->consumed[index] = number;
+            return ANAX_OK;
+        }
+    }
+    return issue_wait(channel, index, timeout, stream, site);
 }
 
 anax_status anax_channel_wait_until_at(anax_channel *channel, int index, uint64_t value,

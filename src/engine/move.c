@@ -16,8 +16,8 @@ static anax_status run_move(struct task *task, anax_stream *within)
 static const struct task_type move_type = {ANAX_TASK_MOVE, .run = run_move};
 
 static NOINLINE anax_status issue_move(const char *name, anax_channel *channel,
-                                            const anax_move_spec *spec, anax_stream *stream,
-                                            const char *site)
+                                       const anax_move_spec *spec, anax_stream *stream,
+                                       const char *site)
 {
     struct task task = {
         .site = site, .comm = channel ? channel->comm : NULL, .channel = channel, .move = spec};
@@ -33,8 +33,9 @@ anax_status anax_move_at(const anax_move_spec *spec, anax_stream *stream, const 
     return ANAX_OK;
 }
 
-static NOINLINE anax_status issue_copy(const char *name, anax_channel *channel, void *to, const void *from,
-                              size_t bytes, anax_stream *stream, const char *site)
+static NOINLINE anax_status issue_copy(const char *name, anax_channel *channel, void *to,
+                                       const void *from, size_t bytes, anax_stream *stream,
+                                       const char *site)
 {
     const anax_source source = {from, ANAX_U8};
     const anax_destination destination = {to, ANAX_U8, 0};

@@ -7,7 +7,8 @@
 
 #include <anax/tasks.h>
 
-COLD anax_status check_unusual_range(const char *name, const void *address, size_t bytes, bool *is_virtual);
+COLD anax_status check_unusual_range(const char *name, const void *address, size_t bytes,
+                                     bool *is_virtual);
 
 /* Real memory, and within bounds if it is Anax's. `bytes` is at most MOST_BYTES. */
 static ALWAYS_INLINE bool is_plain_range(const void *address, size_t bytes)

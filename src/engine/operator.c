@@ -108,7 +108,8 @@ static ALWAYS_INLINE anax_status run_call(anax_stream *stream)
 {
     anax_comm *comm = stream->comm;
     const uint64_t call = stream->call;
-    stream->key = signature_key(call, &stream->op->signature);
+    /* Each key depends on the one before, so any later contact uncovers a call that differed. */
+    stream->key = comm->last_key = signature_key(comm->last_key, &stream->op->signature);
     signature_show(comm, call, &stream->op->signature);
     TRY(run_body(stream));
     store_release(&comm->page->completed, call); /* lets the next call begin */

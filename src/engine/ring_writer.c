@@ -1,6 +1,7 @@
 #include "engine/ring_writer.h"
 
 #include "base/clock.h"
+#include "base/prefetch.h"
 #include "kernels/kernels.h"
 
 /* A shorter payload is too quick to time, and gains little. */
@@ -17,6 +18,7 @@ static void try_write(struct ring_writer *writer, unsigned turn, void *to, const
                       size_t bytes)
 {
     const bool bypasses = turn % 2;
+    prefetch_to_read(from, bytes); /* or a source in memory would hide the difference */
     const uint64_t start = clock_now();
     kernel_copy(to, from, bytes, bypasses);
     const uint32_t cost = (uint32_t)MIN((clock_now() - start) * KIB / bytes, UINT32_MAX / MARGIN);

@@ -75,12 +75,3 @@ anax_status signatures_compare(anax_comm *comm, int peer)
         TRY(compare_call(comm, peer, last - back + 1));
     return ANAX_OK;
 }
-
-anax_status signature_confirm(anax_comm *comm, int peer, uint64_t call)
-{
-    anax_signature own, theirs;
-    if (signature_of(comm, comm->rank, call, &own) && signature_of(comm, peer, call, &theirs) &&
-        memcmp(&own, &theirs, sizeof own) == 0)
-        return ANAX_OK;
-    return signatures_compare(comm, peer);
-}

@@ -26,11 +26,11 @@ static ALWAYS_INLINE uint64_t signature_key(uint64_t seed, const anax_signature 
     static const uint64_t salt[] = {0xbf58476d1ce4e5b9, 0x94d049bb133111eb, 0xff51afd7ed558ccd,
                                     0xc4ceb9fe1a85ec53, 0xd6e8feb86659fd93, 0xa0761d6478bd642f,
                                     0xe7037ed1a0b428db, 0x8ebc6af09c88c6e3};
-    uint64_t key = mix_pair(seed ^ salt[0], signature_word(signature, 0) ^ salt[1]);
-    for (int i = 1; i < SIGNATURE_WORDS; i += 2)
-        key += mix_pair(signature_word(signature, i) ^ salt[i + 1],
-                        signature_word(signature, i + 1) ^ salt[i + 2]);
-    return key;
+    uint64_t key = mix_pair(signature_word(signature, 6) ^ salt[6], salt[7]);
+    for (int i = 0; i < SIGNATURE_WORDS - 1; i += 2)
+        key += mix_pair(signature_word(signature, i) ^ salt[i],
+                        signature_word(signature, i + 1) ^ salt[i + 1]);
+    return hash_word(seed, key);
 }
 
 static ALWAYS_INLINE void signature_show(anax_comm *comm, uint64_t call,
@@ -50,8 +50,5 @@ bool signature_of(const anax_comm *comm, int rank, uint64_t call, anax_signature
 
 /* Fails the communicator, naming the field, if a call that both ranks show differs. */
 anax_status signatures_compare(anax_comm *comm, int peer);
-
-/* The same, but quick if the ranks agree on this one call. */
-anax_status signature_confirm(anax_comm *comm, int peer, uint64_t call);
 
 #endif

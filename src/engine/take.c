@@ -27,11 +27,12 @@ static COLD anax_status refuse_letter(anax_channel *channel, const struct task *
         TRY(signatures_compare(comm, channel->peer));
     const bool whole = letter->total != task->envelope.total;
     if (letter->key != key && !whole)
-        return comm_fail(comm, FAIL(ANAX_ERR_MISMATCH,
-                                    "rank %d got a message from rank %d that belongs to another "
-                                    "collective call, or to other counts; all ranks must make the "
-                                    "same calls in one order",
-                                    comm->rank, channel->peer));
+        return comm_fail(
+            comm,
+            FAIL(ANAX_ERR_MISMATCH,
+                 "ranks disagree on the counts or on an earlier call: rank %d got a message from "
+                 "rank %d that it does not expect; all ranks must make the same calls in one order",
+                 comm->rank, channel->peer));
     return comm_fail(
         comm,
         FAIL(ANAX_ERR_MISMATCH,

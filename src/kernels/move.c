@@ -121,8 +121,11 @@ static inline bool is_short_sum(const anax_move_spec *spec)
         spec->divisor > 1)
         return false;
     const anax_dtype type = spec->destinations[0].type;
+    /* 16-bit floats convert faster in whole blocks. */
+    const size_t limit =
+        type == ANAX_F16 || type == ANAX_BF16 ? BLOCKS_FROM_BYTES : ALIGN_FROM_BYTES;
     return spec->sources[0].type == type && spec->sources[1].type == type &&
-           spec->count * narrowest_bytes[type] < BLOCKS_FROM_BYTES;
+           spec->count * narrowest_bytes[type] < limit;
 }
 
 void kernel_move(const anax_move_spec *spec)

@@ -27,9 +27,11 @@ struct cell {
 
 _Static_assert(offsetof(struct cell, payload) + ANAX_POST_INLINE <= 64, "one cache line");
 
+enum { NOTIFY_KEYS = 4 };
+
 struct port_notify {
     _Alignas(LINE_PAIR) counter count;
-    counter key; /* of the call that recorded last */
+    counter keys[NOTIFY_KEYS]; /* on the collective lane, of the calls that made the last records */
 };
 
 struct port {

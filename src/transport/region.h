@@ -45,7 +45,7 @@ void region_release(struct region *region);
 void region_unlist(struct region *region);
 
 /* NULL for ordinary memory. */
-static inline const struct region *region_find(const void *address)
+static ALWAYS_INLINE const struct region *region_find(const void *address)
 {
     const uintptr_t granule = (uintptr_t)address >> GRANULE_SHIFT;
     if (UNLIKELY(granule >> LEAF_SHIFT >= LENGTH(region_leaves)))

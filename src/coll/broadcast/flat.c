@@ -15,9 +15,22 @@ static ALWAYS_INLINE anax_status run(const struct team *team, const anax_argumen
     return deal_out(team, &deal);
 }
 
+static NOINLINE anax_status run_eager_in_chunks(const struct team *team,
+                                                const anax_arguments *arguments)
+{
+    return run(team, arguments, deal_in_chunks);
+}
+
 static FLATTEN anax_status run_eager(const struct team *team, const anax_arguments *arguments)
 {
-    return run(team, arguments, deal_eagerly);
+    const size_t bytes = dtype_bytes(arguments->type, arguments->count);
+    if (bytes > SMALLEST_CHUNK)
+        return run_eager_in_chunks(team, arguments);
+    if (team->me != arguments->root)
+        return take_chunk(team, arguments->root, bytes, arguments->recv, bytes, 0);
+    FOR_EACH_PEER (peer, team)
+        post_chunk(team, peer, bytes, arguments->recv, bytes);
+    return ANAX_OK;
 }
 
 static anax_status run_direct(const struct team *team, const anax_arguments *arguments)

@@ -241,10 +241,16 @@ static inline anax_status copy_bytes_at(void *to, const void *from, size_t bytes
 /* Signals every peer and waits to hear from each: a barrier, which also ends a loan of buffers. */
 static inline anax_status meet_all(const struct team *team)
 {
+    enum { NOTIFY_MET = ANAX_CHANNEL_NOTIFIES - 1 };
+    if (team->size == 2) {
+        anax_channel *channel = team_channel(team, !team->me);
+        anax_channel_record(channel, NOTIFY_MET, team->stream);
+        return anax_channel_wait(channel, NOTIFY_MET, ANAX_DEFAULT_TIMEOUT, team->stream);
+    }
     FOR_EACH_PEER (peer, team)
-        signal_to(team, peer);
+        record_to(team, peer, NOTIFY_MET);
     FOR_EACH_PEER (peer, team)
-        TRY(await_signal(team, peer));
+        TRY(await_record(team, peer, NOTIFY_MET));
     return ANAX_OK;
 }
 
