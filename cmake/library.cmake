@@ -21,7 +21,7 @@ target_link_libraries(anax_compiled PRIVATE anax_dependencies)
 # that: they are reached through tables, and are slow to compile.
 option(ANAX_LTO "Optimise across files, where the compiler is GCC" ON)
 set(merge ${CMAKE_LINKER} -r -z noexecstack)
-if(ANAX_LTO AND CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT ANAX_SANITIZE AND NOT ANAX_WERROR)
+if(ANAX_LTO AND CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT ANAX_SANITIZE)
     set(optimised_sources ${library_sources})
     list(FILTER optimised_sources INCLUDE REGEX "^src/(base|transport|engine|coll)/.*\\.c$")
     set_source_files_properties(${optimised_sources} PROPERTIES COMPILE_OPTIONS -flto)
