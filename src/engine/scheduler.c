@@ -63,8 +63,8 @@ static bool may_drive(const struct thread *thread, const struct queue *queue)
 
 static void attend(struct thread *thread, struct queue *queue, uint64_t now)
 {
-    if (queue->attendant || queue->needs_worker ||
-        (queue->submitter != thread->id && queue != thread->target))
+    if (queue->attendant ||
+        (queue != thread->wait->target && (queue->submitter != thread->id || queue->calls)))
         return;
     queue->attendant = thread->id;
     queue->is_left_to_caller |= now < queue->activated_at + HEAD_START;
@@ -112,7 +112,6 @@ static void drive_locked(struct thread *thread, struct queue *queue)
         list_remove(&queue->current->link);
     }
     queue->is_driven = true;
-    queue->needs_worker = false;
     if (thread->role == WORKER) {
         queue->is_left_to_caller = false;
         all.crew->busy++;
@@ -150,6 +149,9 @@ static enum outcome drive_one(struct thread *thread, uint64_t now)
             attend(thread, queue, now);
         if (queue->is_driven || !may_drive(thread, queue))
             continue;
+        /* A worker may just have ended the wait, and what comes next in the queue may block. */
+        if (thread->role == CALLER && wait_is_met(thread->wait))
+            break;
         const uint64_t ready = ready_at(thread, queue);
         if (queue->parked)
             outcome = ALL_PARKED;
@@ -214,7 +216,6 @@ static void sleep_as_worker(const struct thread *thread, struct crew *crew, uint
     struct bell_set bells = {0};
     process_lock(LOCK_SCHEDULER);
     bell_arm(&bells, &crew->bell);
-    bells.nap = false; /* it is rung under the lock, so no ring is lost */
     uint64_t until = listen_for_queues_locked(thread, &bells);
     if (now < all.last_head_start + NAPPING_LASTS) {
         until = MIN(until, now + NAP_TIME);
@@ -253,7 +254,7 @@ static void *work(void *argument)
 
 static void wait_as_caller(struct thread *thread, struct wait *wait)
 {
-    thread->target = wait->target;
+    thread->wait = wait;
     while (!wait_is_over(wait)) {
         const uint64_t now = clock_now();
         if (now >= wait->wake_at)
@@ -316,10 +317,10 @@ void scheduler_enter_call(void)
     if (!queue || queue->world)
         return;
     process_lock(LOCK_SCHEDULER);
-    while (thread->role == CALLER && queue != thread->target) {
-        queue->needs_worker = true;
+    queue->calls++;
+    queue->attendant = 0;
+    if (thread->role == CALLER && queue != thread->wait->target) {
         queue->is_left_to_caller = false;
-        queue->attendant = 0;
         process_unlock(LOCK_SCHEDULER);
         fiber_suspend(queue->fiber);
         process_lock(LOCK_SCHEDULER);
@@ -335,10 +336,11 @@ void scheduler_enter_call(void)
 
 void scheduler_leave_call(void)
 {
-    const struct queue *queue = this_thread()->running;
+    struct queue *queue = this_thread()->running;
     if (!queue || queue->world)
         return;
     process_lock(LOCK_SCHEDULER);
+    queue->calls--;
     all.crew->in_call--;
     process_unlock(LOCK_SCHEDULER);
 }

@@ -28,7 +28,7 @@ struct queue {
 
     struct link link; /* among the active queues, while it has entries */
     bool is_driven;
-    bool needs_worker;
+    int calls;              /* of users' functions, begun and not ended */
     bool is_left_to_caller; /* who tends to wait for it at once */
     unsigned activations;
     uint64_t activated_at;
@@ -52,7 +52,7 @@ struct thread {
     enum { CALLER, WORKER, VIRTUAL } role;
     uint64_t id;
     struct queue *running;
-    const struct queue *target; /* of its present wait */
+    const struct wait *wait; /* a caller's, while it drives queues */
     struct world *world;
     struct crew *crew; /* a worker's */
     bool is_attending;
