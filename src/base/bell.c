@@ -33,13 +33,27 @@ void bell_arm(struct bell_set *set, struct bell *bell)
         if (set->bells[i] == bell)
             return;
     if (set->count == MOST_BELLS) {
-        set->nap = true;
+        set->has_overflowed = true;
         return;
     }
-    const uint32_t before = atomic_fetch_or(&bell->state, 1);
-    set->nap |= !(before & 1);
     set->bells[set->count] = bell;
-    set->states[set->count++] = before | 1;
+    set->states[set->count++] = atomic_fetch_or(&bell->state, 1) | 1;
+}
+
+/* Whether every bell has stayed armed since this thread's last sleep. That another thread armed it
+ * is not enough, since that may have been an instant ago. */
+static bool is_settled(const struct bell_set *set)
+{
+    static _Thread_local struct bell_set last;
+    bool is_same = set->count == last.count;
+    for (int i = 0; is_same && i < set->count; i++) {
+        int at = 0;
+        while (at < last.count && last.bells[at] != set->bells[i])
+            at++;
+        is_same = at < last.count && last.states[at] == set->states[i];
+    }
+    last = *set;
+    return is_same;
 }
 
 static bool sleep_on_all(const struct bell_set *set, uint64_t until)
@@ -56,7 +70,7 @@ static bool sleep_on_all(const struct bell_set *set, uint64_t until)
 
 void bell_sleep(const struct bell_set *set, uint64_t now, uint64_t until)
 {
-    if (set->nap)
+    if (!is_settled(set) || set->has_overflowed)
         until = MIN(until, now + NAP);
     if (set->count > 1) {
         if (!load_relaxed(&lacks_waitv) && sleep_on_all(set, until))

@@ -3,7 +3,7 @@
  * The sleeper arms the bell, looks at its condition again and sleeps. The other side changes the
  * condition and rings, which costs one load unless the bell is armed. There is no fence between
  * those two steps, since it would cost every message a cache miss. A ring can thus be lost in the
- * instant of arming, so the first sleep after arming is kept short. */
+ * instant of arming, so each thread's first sleep after arming is kept short. */
 #ifndef ANAX_BASE_BELL_H
 #define ANAX_BASE_BELL_H
 
@@ -18,7 +18,7 @@ enum { MOST_BELLS = 16 };
 /* The bells that one sleep listens to. Starts as zeros. */
 struct bell_set {
     int count;
-    bool nap; /* a ring may be missed, so the sleep must be short */
+    bool has_overflowed; /* a bell was left out, so the sleep must be short */
     struct bell *bells[MOST_BELLS];
     uint32_t states[MOST_BELLS];
 };
