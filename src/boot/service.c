@@ -19,7 +19,8 @@ struct service {
     int epoll;
     int stop; /* an eventfd */
     int listener;
-    bool joined; /* another thread waits for this one to end */
+    bool joined;    /* another thread waits for this one to end */
+    bool accepting; /* false while connections wait that it has no descriptor for */
 };
 
 static struct service *current;
@@ -32,6 +33,15 @@ static void service_free(struct service *service)
     free(service);
 }
 
+/* accept4 fails for want of a descriptor even if nobody is calling. Leaves errno alone. */
+static bool has_callers(const struct service *service)
+{
+    const int cause = errno;
+    const bool is_ready = poll(&(struct pollfd){service->listener, POLLIN, 0}, 1, 0) > 0;
+    errno = cause;
+    return is_ready;
+}
+
 /* Returns false if connections wait that cannot be accepted for now. */
 static bool accept_visitors(struct service *service)
 {
@@ -40,7 +50,7 @@ static bool accept_visitors(struct service *service)
             OPEN_DESCRIPTOR(accept4(service->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
         if (fd >= 0) {
             visitor_greet(fd);
-        } else if (errno == EAGAIN) {
+        } else if (errno == EAGAIN || !has_callers(service)) {
             break;
         } else if (errno != ECONNABORTED && errno != EINTR) {
             desks_report_trouble(FAIL_ERRNO("accept a rank's connection"));
@@ -65,22 +75,21 @@ static void run_watches(struct service *service)
 static void *serve(void *argument)
 {
     struct service *service = argument;
-    bool accepting = true;
     process_lock(LOCK_SERVICE);
     while (service == current) {
         const bool has_strangers = visitors_drop_overdue(clock_now());
         struct pollfd ready[] = {{service->stop, POLLIN, 0},
                                  {service->epoll, POLLIN, 0},
-                                 {accepting ? service->listener : -1, POLLIN, 0}};
+                                 {service->accepting ? service->listener : -1, POLLIN, 0}};
         process_unlock(LOCK_SERVICE);
         poll(ready, LENGTH(ready),
-             !accepting      ? RETRY_ACCEPT_MS
-             : has_strangers ? CHECK_STRANGERS_MS
-                             : -1);
+             !service->accepting ? RETRY_ACCEPT_MS
+             : has_strangers     ? CHECK_STRANGERS_MS
+                                 : -1);
         process_lock(LOCK_SERVICE);
         run_watches(service);
-        if (service == current && (ready[2].revents || !accepting))
-            accepting = accept_visitors(service);
+        if (service == current && (ready[2].revents || !service->accepting))
+            service->accepting = accept_visitors(service);
     }
     if (!service->joined) {
         pthread_detach(pthread_self());
@@ -108,7 +117,7 @@ static anax_status start_service(void)
     struct service *service = malloc(sizeof *service);
     if (!service)
         return OUT_OF_MEMORY("the service thread");
-    *service = (struct service){.epoll = -1, .stop = -1, .listener = -1};
+    *service = (struct service){.epoll = -1, .stop = -1, .listener = -1, .accepting = true};
     const anax_status status = open_service(service);
     if (status == ANAX_OK)
         current = service;
@@ -132,6 +141,20 @@ anax_status service_acquire(struct token *name)
     if (status == ANAX_OK) {
         service_retain_locked();
         *name = current->name;
+    }
+    process_unlock(LOCK_SERVICE);
+    return status;
+}
+
+anax_status service_check(const struct token *name)
+{
+    anax_status status = ANAX_OK;
+    process_lock(LOCK_SERVICE);
+    if (current && !current->accepting && token_equal(&current->name, name)) {
+        int probe = OPEN_DESCRIPTOR(eventfd(0, EFD_CLOEXEC)); /* the shortage may be over */
+        if (probe < 0)
+            status = FAIL_ERRNO("accept a rank's connection");
+        descriptor_close(&probe);
     }
     process_unlock(LOCK_SERVICE);
     return status;

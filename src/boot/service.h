@@ -14,6 +14,9 @@ anax_status service_acquire(struct token *name);
 /* The last release stops the thread. Takes the lock itself. */
 void service_release(void);
 
+/* Fails if `name` is this process's own service, and that cannot accept connections. */
+anax_status service_check(const struct token *name);
+
 /* The same two from a callback. */
 void service_retain_locked(void);
 void service_release_locked(void);

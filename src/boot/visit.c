@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "boot/service.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -107,6 +108,16 @@ static anax_status connect_to(struct visit *visit, const struct token *service)
     return ANAX_OK;
 }
 
+/* A service that is out of descriptors cannot say so, but its own process can find out. */
+static anax_status await_greeting(struct visit *visit, const struct token *service)
+{
+    while (poll(&(struct pollfd){visit->socket, POLLIN, 0}, 1, 0) <= 0) {
+        TRY(service_check(service));
+        TRY(wait_for(visit, visit->socket, POLLIN));
+    }
+    return ANAX_OK;
+}
+
 anax_status visit_begin(struct visit *visit, const struct pass *pass,
                         const struct patience *patience)
 {
@@ -116,6 +127,7 @@ anax_status visit_begin(struct visit *visit, const struct pass *pass,
     *visit = (struct visit){.socket = -1, .received_fd = -1, .patience = *patience};
     visit->deadline = deadline_after(clock_now(), patience->timeout);
     TRY(connect_to(visit, &pass->service));
+    TRY(await_greeting(visit, &pass->service));
     TRY(visit_read(visit, &challenge, sizeof challenge));
     TRY(proof_make(&challenge, pass, &proof));
     TRY(write_all(visit, &proof, sizeof proof));

@@ -127,6 +127,17 @@ static anax_status join(struct start *start)
     return meeting_leave(&start->meeting, status);
 }
 
+/* A rank that is short of memory or descriptors may be unable to reach the meeting, or to keep it
+ * open. The others would wait for it until the timeout, so it tells them through the parent. */
+static COLD anax_status fail_through_parent(anax_comm *parent, anax_status status)
+{
+    TRY(comm_health(parent, NOT_A_CALL));
+    if (status == ANAX_ERR_SYSTEM || status == ANAX_ERR_MEMORY)
+        comm_fail(parent, FAIL(ANAX_ERR_ABORTED, "rank %d could not join a new communicator: %s",
+                               parent->rank, anax_last_error()));
+    return status;
+}
+
 /* 0 if every rank can have a CPU to itself. */
 static int count_scarce_cpus(const struct start *start)
 {
@@ -202,6 +213,8 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
     start->own.is_crowded = load_relaxed(&crowded_communicators) > 0;
 
     anax_status status = join(start);
+    if (status != ANAX_OK && parent && invitation->size > 1)
+        status = fail_through_parent(parent, status);
     if (status == ANAX_OK)
         status = assemble(start, comm);
     if (status == ANAX_OK)
