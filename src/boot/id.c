@@ -77,8 +77,13 @@ anax_status anax_job_rank_ended(anax_job *job, int rank, const char *how)
     REQUIRE(job);
     REQUIRE(how);
     TRY(check_generation(job->generation, "job"));
+    if (rank < 0 || rank >= MOST_RANKS)
+        return REFUSE("the rank is %d, but a job's ranks are 0 to %d at most", rank,
+                      MOST_RANKS - 1);
+    struct failure before; /* a success leaves the last error alone */
+    failure_capture(&before, ANAX_OK);
     rendezvous_rank_ended(job->rendezvous, rank, how);
-    return ANAX_OK;
+    return failure_raise(&before);
 }
 
 anax_status anax_job_destroy(anax_job *job)
