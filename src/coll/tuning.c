@@ -70,17 +70,35 @@ static anax_status check_keys(json_t *object, const char *const *keys)
     return ANAX_OK;
 }
 
-/* Leaves *value alone if the key is absent or null. */
+/* NULL if the key is absent or null. */
+static json_t *optional(const json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+/* Leaves *value alone if there is none. */
 static anax_status read_number(const json_t *object, const char *key, double least, double most,
                                double scale, uint64_t *value)
 {
-    const json_t *number = json_object_get(object, key);
-    if (!number || json_is_null(number))
+    const json_t *number = optional(object, key);
+    if (!number)
         return ANAX_OK;
     if (!json_is_number(number) || json_number_value(number) < least ||
         json_number_value(number) > most)
         return REFUSE("\"%s\" must be a number from %g to %g", key, least, most);
     *value = (uint64_t)(json_number_value(number) * scale + 0.5);
+    return ANAX_OK;
+}
+
+/* Rounding would turn 4.096, meant as 4096, into 4. */
+static anax_status read_whole_number(const json_t *object, const char *key, double least,
+                                     double most, uint64_t *value)
+{
+    TRY(read_number(object, key, least, most, 1, value));
+    const json_t *number = optional(object, key);
+    if (number && (double)*value != json_number_value(number))
+        return REFUSE("\"%s\" must be a whole number, not %g", key, json_number_value(number));
     return ANAX_OK;
 }
 
@@ -99,9 +117,9 @@ static anax_status read_rule(json_t *object, struct rule *rule)
     const char *algorithm = json_string_value(json_object_get(object, "algorithm"));
     uint64_t ranks = 0;
     *rule = (struct rule){.most_bytes = UINT64_MAX};
-    TRY(read_number(object, "ranks", 1, 1e9, 1, &ranks));
-    TRY(read_number(object, "min_bytes", 0, 1e19, 1, &rule->least_bytes));
-    TRY(read_number(object, "max_bytes", (double)rule->least_bytes, 1e19, 1, &rule->most_bytes));
+    TRY(read_whole_number(object, "ranks", 1, 1e9, &ranks));
+    TRY(read_whole_number(object, "min_bytes", 0, 1e19, &rule->least_bytes));
+    TRY(read_whole_number(object, "max_bytes", (double)rule->least_bytes, 1e19, &rule->most_bytes));
     if (!collective || !algorithm || !ranks)
         return REFUSE(
             "it needs the texts \"collective\" and \"algorithm\", and the number \"ranks\"");
@@ -125,7 +143,7 @@ static anax_status read_tuning(json_t *root, struct tuning **tuning)
         return REFUSE("its \"version\" is not %d, which is the one that this Anax reads",
                       FORMAT_VERSION);
     TRY(check_keys(root, (const char *const[]){"format", "version", "model", "rules", NULL}));
-    json_t *model = json_object_get(root, "model"), *rules = json_object_get(root, "rules");
+    json_t *model = optional(root, "model"), *rules = optional(root, "rules");
     if (rules && !json_is_array(rules))
         return REFUSE("\"rules\" must be an array");
     TRY(tuning_create(json_array_size(rules), tuning));
