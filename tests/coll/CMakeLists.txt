@@ -1,0 +1,12 @@
+add_library(anax_coll_trials STATIC trial.c issue.c values.c survey.c parcel.c ../kernels/reference.c)
+target_link_libraries(anax_coll_trials PRIVATE anax_objects anax_test_support m)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(source IN LISTS sources)
+    anax_add_c_test(${source})
+    string(REGEX REPLACE "test_(.*)\\.c" "test_coll_\\1" target ${source})
+    target_link_libraries(${target} PRIVATE anax_coll_trials m)
+endforeach()
+
+# It takes most of the machine's memory.
+set_tests_properties(coll/huge PROPERTIES RUN_SERIAL ON)

@@ -1,0 +1,42 @@
+/* Going through the algorithms, and through the things that can vary in a trial. */
+#ifndef ANAX_TESTS_COLL_SURVEY_H
+#define ANAX_TESTS_COLL_SURVEY_H
+
+#include "trial.h"
+
+enum { COLLECTIVE_COUNT = ANAX_BARRIER + 1, TYPE_COUNT = ANAX_F64 + 1, OP_COUNT = ANAX_BXOR + 1 };
+
+/* The first number in a normal build, and the second under a sanitizer. */
+#define SCALED(normal, sanitized) (UNDER_SANITIZER ? (sanitized) : (normal))
+
+/* for (struct forced forced = {0}; force_next(comm, &forced);) visits every algorithm of every
+ * collective, with the communicator set to use it, and leaves the choice automatic. */
+struct forced {
+    anax_collective collective;
+    const char *name;
+    int next_index;
+};
+
+bool force_next(anax_comm *comm, struct forced *forced);
+
+void force(anax_comm *comm, anax_collective collective, const char *algorithm);
+
+/* Draws everything but the count. Ranks that use equal generators get equal trials. */
+struct trial random_trial(struct random *random, anax_collective collective, int ranks);
+
+/* The count at which the trial's vector has about that many bytes, all blocks together. */
+size_t count_for_vector(const struct trial *trial, size_t bytes);
+
+bool op_suits(anax_op op, anax_dtype type);
+
+/* The library's paths depend on where ranks are, which a test machine cannot vary. These make a
+ * communicator believe otherwise. All ranks call them before the first collective. */
+
+/* Chunks and choices differ when ranks outnumber CPUs. */
+void pretend_crowded(anax_comm *comm, bool is_crowded);
+
+/* Ranks on different hosts cannot use each other's memory. Each NUMA node becomes a host, and the
+ * communicator as a whole spans several. */
+void pretend_several_hosts(anax_comm *comm);
+
+#endif
