@@ -10,3 +10,12 @@ anax_channel *team_open_channel(const struct team *team, int rank)
         team->channels[rank] = channel;
     return channel;
 }
+
+anax_status meet_many(const struct team *team)
+{
+    FOR_EACH_PEER (peer, team)
+        signal_to(team, peer);
+    FOR_EACH_PEER (peer, team)
+        TRY(await_signal(team, peer));
+    return ANAX_OK;
+}

@@ -238,20 +238,18 @@ static inline anax_status copy_bytes_at(void *to, const void *from, size_t bytes
     return anax_move_at(&move, stream, site);
 }
 
-/* Signals every peer and waits to hear from each: a barrier, which also ends a loan of buffers. */
+NOINLINE anax_status meet_many(const struct team *team);
+
+/* Signals every peer and waits to hear from each: a barrier, which also ends a loan of buffers.
+ * Posts beat notifies here, since each has a fresh cache line that its sender can claim early. */
 static inline anax_status meet_all(const struct team *team)
 {
-    enum { NOTIFY_MET = ANAX_CHANNEL_NOTIFIES - 1 };
-    if (team->size == 2) {
-        anax_channel *channel = team_channel(team, !team->me);
-        anax_channel_record(channel, NOTIFY_MET, team->stream);
-        return anax_channel_wait(channel, NOTIFY_MET, ANAX_DEFAULT_TIMEOUT, team->stream);
-    }
-    FOR_EACH_PEER (peer, team)
-        record_to(team, peer, NOTIFY_MET);
-    FOR_EACH_PEER (peer, team)
-        TRY(await_record(team, peer, NOTIFY_MET));
-    return ANAX_OK;
+    if (team->size != 2)
+        return meet_many(team);
+    anax_channel *channel = team_channel(team, !team->me);
+    anax_stream *stream = team->stream;
+    anax_post(channel, NULL, NULL, 0, stream);
+    return anax_take(channel, NULL, NULL, 0, stream);
 }
 
 /* to = from / divisor, from one type to another. */
