@@ -138,13 +138,13 @@ static void await_stop(int pid)
     AWAIT(count_lines(path, "(stopped)"));
 }
 
-/* Stops the victim, inside the call or before it. The others time out only once it has stopped. */
+/* Stops the victim, inside the call or before it. Rank 0 times out only once it has stopped. */
 static anax_status wait_for_victim(anax_comm *comm, const void *arguments, anax_stream *stream)
 {
     const struct rank *self = arguments;
     if (self->rank == VICTIM && self->context)
         raise(SIGSTOP);
-    else if (self->rank != VICTIM)
+    else if (self->rank == 0)
         await_stop(ranks_pid(self, VICTIM));
     return anax_channel_wait(channel_to(comm, next_rank(self), ANAX_LANE_COLLECTIVE), 0,
                              self->rank == 0 ? 6 * BRIEFLY : ANAX_FOREVER, stream);
