@@ -7,6 +7,9 @@
 /* How long a rank that gives up waits for the root's fuller account. */
 #define LAST_WORD (250 * MILLISECOND)
 
+/* How long a rank that has failed already tries to reach the root. */
+#define EXCUSE_SECONDS 5.0
+
 static anax_status about_root(const struct meeting *meeting, anax_status status)
 {
     if ((status != ANAX_ERR_PEER && status != ANAX_ERR_TIMEOUT) || meeting->visit.was_interrupted)
@@ -26,6 +29,17 @@ anax_status meeting_join(struct meeting *meeting, const struct pass *pass, int r
     const anax_status status = about_root(meeting, visit_begin(&meeting->visit, pass, patience));
     meeting->is_over = status != ANAX_OK;
     return status;
+}
+
+anax_status meeting_excuse(const struct pass *pass, int rank, int size, anax_status status)
+{
+    struct excuse excuse = {.header = {.rank = rank, .size = size}};
+    struct visit visit;
+    failure_capture(&excuse.failure, status);
+    if (visit_begin(&visit, pass, &(struct patience){.timeout = EXCUSE_SECONDS}) == ANAX_OK)
+        visit_send(&visit, FRAME_EXCUSE, &excuse, sizeof excuse);
+    visit_end(&visit);
+    return failure_raise(&excuse.failure);
 }
 
 static anax_status read_failure(struct meeting *meeting)

@@ -15,6 +15,9 @@ struct meeting {
 anax_status meeting_join(struct meeting *meeting, const struct pass *pass, int rank, int size,
                          const struct token *own_service, const struct patience *patience);
 
+/* In place of joining: tries to tell the other ranks the last error, and returns `status`. */
+anax_status meeting_excuse(const struct pass *pass, int rank, int size, anax_status status);
+
 /* One round: gives this rank's card and fills `table` with those of all ranks. */
 anax_status meeting_exchange(struct meeting *meeting, const void *card, size_t card_bytes,
                              void *table, bool is_last);

@@ -136,10 +136,15 @@ static void end_round(struct rendezvous *rendezvous, bool is_last)
         finish(rendezvous);
 }
 
+static bool is_well_formed(const struct card_header *header)
+{
+    return header->size >= 1 && header->size <= MOST_RANKS && (unsigned)header->rank < MOST_RANKS;
+}
+
 static void on_card(struct rendezvous *rendezvous, struct visitor *visitor,
                     const struct card_header *header, size_t card_bytes)
 {
-    if (header->size < 1 || header->size > MOST_RANKS || (unsigned)header->rank >= MOST_RANKS)
+    if (!is_well_formed(header))
         return;
     if (rendezvous->ended.status) {
         visitor_reply(visitor, FRAME_FAILURE, &rendezvous->ended, sizeof rendezvous->ended, -1);
@@ -180,6 +185,19 @@ static void on_giving_up(struct rendezvous *rendezvous, int rank, const struct f
     }
 }
 
+static void on_excuse(struct rendezvous *rendezvous, const struct excuse *excuse)
+{
+    if (!is_well_formed(&excuse->header) || rendezvous->ended.status)
+        return;
+    if (rendezvous->size == 0)
+        rendezvous->size = excuse->header.size;
+    rendezvous->guests[excuse->header.rank].was_told = true;
+    if (rendezvous->failure.status)
+        spread_failure(rendezvous);
+    else
+        on_giving_up(rendezvous, excuse->header.rank, &excuse->failure);
+}
+
 static void on_frame(struct desk *desk, struct visitor *visitor, uint32_t kind, const void *body,
                      size_t bytes)
 {
@@ -189,6 +207,8 @@ static void on_frame(struct desk *desk, struct visitor *visitor, uint32_t kind, 
         on_card(rendezvous, visitor, body, bytes - sizeof(struct card_header));
     else if (kind == FRAME_FAILURE && bytes == sizeof(struct failure) && rank >= 0)
         on_giving_up(rendezvous, rank, body);
+    else if (kind == FRAME_EXCUSE && bytes == sizeof(struct excuse))
+        on_excuse(rendezvous, body);
 }
 
 static void on_leave(struct desk *desk, struct visitor *visitor)

@@ -3,6 +3,7 @@
 #ifndef ANAX_BOOT_RENDEZVOUS_H
 #define ANAX_BOOT_RENDEZVOUS_H
 
+#include "base/error.h"
 #include "boot/token.h"
 
 enum { MOST_RANKS = 256 };
@@ -11,12 +12,19 @@ enum rendezvous_frame {
     FRAME_CARD,    /* from a rank: a card_header, then its card */
     FRAME_TABLE,   /* to a rank: all the cards, in rank order */
     FRAME_FAILURE, /* either way: a struct failure */
+    FRAME_EXCUSE,  /* from a rank: a struct excuse */
 };
 
 struct card_header {
     int32_t rank, size;
     uint32_t is_last;    /* no round follows */
     uint32_t is_at_root; /* the rank is in the root's own process */
+};
+
+/* In place of a first card, from a rank that has failed already. */
+struct excuse {
+    struct card_header header;
+    struct failure failure;
 };
 
 struct rendezvous;

@@ -116,12 +116,14 @@ static anax_status meet(struct start *start)
 static anax_status join(struct start *start)
 {
     const struct invitation *invitation = start->invitation;
-    TRY(shm_prepare(invitation->rank, invitation->size, &invitation->pass.secret, &start->own.shm,
-                    &start->transport));
+    anax_status status = shm_prepare(invitation->rank, invitation->size, &invitation->pass.secret,
+                                     &start->own.shm, &start->transport);
     if (invitation->size == 1)
-        return meet(start);
-    anax_status status = meeting_join(&start->meeting, &invitation->pass, invitation->rank,
-                                      invitation->size, &start->own.shm.service, &start->patience);
+        return status == ANAX_OK ? meet(start) : status;
+    if (status != ANAX_OK)
+        return meeting_excuse(&invitation->pass, invitation->rank, invitation->size, status);
+    status = meeting_join(&start->meeting, &invitation->pass, invitation->rank, invitation->size,
+                          &start->own.shm.service, &start->patience);
     if (status == ANAX_OK)
         status = meet(start);
     return meeting_leave(&start->meeting, status);

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,6 +43,19 @@ static void an_unequal_setting_fails_everyone(struct rank *self)
                                 .flags = self->rank == 2 ? ANAX_DETERMINISTIC : 0};
     EXPECT_FAILS(join_and_linger(self, self->rank, 3, &config), ANAX_ERR_MISMATCH,
                  "rank 0 and rank 2 differ in deterministic mode");
+}
+
+/* The limit on file sizes covers shared memory, and passing it raises a fatal signal. */
+static void a_lack_of_shared_memory_is_explained_to_everyone(struct rank *self)
+{
+    struct rlimit usual;
+    EXPECT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    ranks_meet(self);
+    EXPECT_EQ(setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB, usual.rlim_max}), 0);
+    const anax_status status = join_and_linger(self, self->rank, self->size, NULL);
+    EXPECT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    EXPECT_FAILS(status, self->rank == 0 ? ANAX_ERR_MEMORY : ANAX_ERR_PEER,
+                 "bytes of shared memory are needed");
 }
 
 static void a_missing_rank_is_named(struct rank *self)
@@ -278,6 +292,7 @@ int main(int argc, char **argv)
         START_TEST(a_duplicate_rank_fails_everyone, 3),
         START_TEST(an_unequal_size_fails_everyone, 3),
         START_TEST(an_unequal_setting_fails_everyone, 3),
+        START_TEST(a_lack_of_shared_memory_is_explained_to_everyone, 3),
         BARE_TEST(a_missing_rank_is_named),
         BARE_TEST(the_wait_hook_can_interrupt_start_up),
         LAYOUT_TEST(an_id_serves_one_communicator, .ranks = 3),
