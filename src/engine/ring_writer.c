@@ -5,7 +5,7 @@
 #include "kernels/kernels.h"
 
 /* A shorter payload is too quick to time, and gains little. */
-#define TIMED_BYTES (8 * KIB)
+#define TIMED_BYTES (4 * KIB)
 
 /* Every PERIOD writes, the last few take turns at the two ways. */
 enum { PERIOD = 128, TRIAL = 4 };
