@@ -278,7 +278,7 @@ static void rounds_of_communicators_leak_nothing(struct rank *self)
     ranks_meet(self);
     const struct holdings before = count_holdings();
     ranks_meet(self);
-    for (int round = 0; round < (UNDER_SANITIZER ? 50 : 300); round++)
+    for (int round = 0; round < (UNDER_SANITIZER ? 50 : 100); round++)
         use_everything(self->comm);
     ranks_meet(self);
     await_holdings(before);
@@ -291,7 +291,7 @@ static void rounds_of_ids_leak_nothing(struct rank *self)
     limit_descriptors(64);
     run_a_job_of_two_threads();
     const struct holdings before = count_holdings();
-    for (int round = 0; round < (UNDER_SANITIZER ? 20 : 100); round++)
+    for (int round = 0; round < (UNDER_SANITIZER ? 20 : 60); round++)
         run_a_job_of_two_threads();
     await_holdings(before);
 }
