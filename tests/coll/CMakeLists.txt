@@ -10,3 +10,8 @@ endforeach()
 
 # It takes most of the machine's memory.
 set_tests_properties(coll/huge PROPERTIES RUN_SERIAL ON)
+
+if(TARGET example_custom_algorithm)
+    anax_add_test(coll/custom_algorithm
+        $<TARGET_FILE:anax_cli> run -n 6 $<TARGET_FILE:example_custom_algorithm>)
+endif()
