@@ -140,7 +140,7 @@ static anax_status read_tuning(json_t *root, struct tuning **tuning)
     if (!format || strcmp(format, "anax-tuning") != 0)
         return REFUSE("its \"format\" is not \"anax-tuning\"; make one with `anax tune`");
     if (json_number_value(json_object_get(root, "version")) != FORMAT_VERSION)
-        return REFUSE("its \"version\" is not %d, which is the one that this Anax reads",
+        return REFUSE("its \"version\" is not the number %d, which is the one that this Anax reads",
                       FORMAT_VERSION);
     TRY(check_keys(root, (const char *const[]){"format", "version", "model", "rules", NULL}));
     json_t *model = optional(root, "model"), *rules = optional(root, "rules");

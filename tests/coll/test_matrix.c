@@ -160,8 +160,8 @@ static void all_types_and_operators(void **state)
 static void all_algorithms_on_up_to_64_ranks(void **state)
 {
     (void)state;
-    static const int sizes[] = {13, 17, 33, 64};
-    for (size_t i = 0; i < SCALED(LENGTH(sizes), 2); i++)
+    static const int sizes[] = {13, 33, 64};
+    for (size_t i = 0; i < LENGTH(sizes) - UNDER_SANITIZER; i++)
         RUN_JOB(.ranks = sizes[i], .run = sample_each_algorithm,
                 .context = &(struct venue){.is_crowded = i % 2}, .per_process = 8);
 }

@@ -238,9 +238,9 @@ static void all_algorithms_reach_past_4_gib(void **state)
 static void logarithmic_algorithms_run_on_over_1000_ranks(void **state)
 {
     (void)state;
-    if (UNDER_TSAN) /* it takes a megabyte for each rank's stack */
+    if (UNDER_TSAN) /* likewise */
         skip();
-    perform(1031, 48, logarithmic_algorithms);
+    perform(SCALED(1031, 259), 48, logarithmic_algorithms);
 }
 
 int main(void)

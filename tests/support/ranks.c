@@ -99,7 +99,7 @@ static _Noreturn void run_process(const struct job *job, struct job_board *board
     share_id(board, first);
 
     struct thread *threads = calloc((size_t)count, sizeof *threads);
-    EXPECT(threads);
+    EXPECT(threads && count > 0);
     for (int i = count - 1; i >= 0; i--) {
         threads[i].job = job;
         threads[i].self = (struct rank){.rank = first + i,

@@ -37,9 +37,10 @@ static anax_status reduce_piece(const struct team *all, const struct hierarchy *
     const anax_dtype type = reduction.type, wide = dtype_accumulator(type);
     const uint32_t divisor = reduction.divisor;
     char *const wide_piece = type == wide ? recv : all->work + all->work_bytes - 2 * PIECE_BYTES;
+    const int tier_count = hierarchy->tier_count;
     struct level levels[MOST_TIERS];
     size_t first = 0; /* of this rank's share of the piece, in elements */
-    for (int i = 0; i < hierarchy->tier_count; i++) {
+    for (int i = 0; i < tier_count; i++) {
         const struct tier *tier = &hierarchy->tiers[i];
         struct level *level = &levels[i];
         const bool is_top = tier->lanes == 0;
@@ -64,7 +65,7 @@ static anax_status reduce_piece(const struct team *all, const struct hierarchy *
         send = share;
         reduction.type = wide;
     }
-    for (int i = hierarchy->tier_count - 1; i >= 0; i--) {
+    for (int i = tier_count; i-- > 0;) {
         const struct level *level = &levels[i];
         const char *share = advance(level->vector, block_at(&level->blocks, level->team.me));
         const struct deal deal =

@@ -42,11 +42,12 @@ static struct level form_groups(struct builder *builder, const int *domain_of_ra
         const int count = end - first, groups = (count + LARGEST_GROUP - 1) / LARGEST_GROUP;
         for (int group = 0; group < groups; group++) {
             const int start = first + group * count / groups;
-            for (int i = start; i < first + (group + 1) * count / groups; i++)
+            const int stop = first + (group + 1) * count / groups;
+            for (int i = start; i < stop; i++)
                 builder->group_of[members[i]] = start;
+            level.smallest = MIN(level.smallest, stop - start);
         }
         level.groups += groups;
-        level.smallest = MIN(level.smallest, count / groups);
     }
     return level;
 }
