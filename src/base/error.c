@@ -55,6 +55,12 @@ bool error_from_errno(const char *action)
     return cause == ENOMEM || cause == ENOSPC;
 }
 
+void error_of_bare_status(const char *who, anax_status status)
+{
+    error_format("%s returned %s%s%s", who, anax_status_name(status),
+                 *last_error ? "; the last error was: " : "", last_error);
+}
+
 void failure_capture(struct failure *failure, anax_status status)
 {
     failure->status = status;

@@ -33,6 +33,10 @@ COLD void error_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0)
 /* Returns whether the cause was a lack of memory. */
 COLD bool error_from_errno(const char *action);
 
+/* For a user's function that returned `status` without giving a reason: the last error may be the
+ * reason, or an old one. */
+COLD void error_of_bare_status(const char *who, anax_status status);
+
 /* Puts "<context>: " before the last error, unless `status` is ANAX_OK. */
 static inline anax_status error_in(const char *context, anax_status status)
 {

@@ -40,8 +40,11 @@ static inline void list_append(struct link *head, struct link *element)
 
 static inline void list_remove(struct link *element)
 {
+    /* The analyser cannot know that a neighbour's links lead back here. */
+    // NOLINTBEGIN(clang-analyzer-unix.Malloc)
     element->previous->next = element->next;
     element->next->previous = element->previous;
+    // NOLINTEND(clang-analyzer-unix.Malloc)
     list_init(element);
 }
 

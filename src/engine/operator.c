@@ -50,6 +50,8 @@ anax_status anax_fail(anax_stream *stream, anax_status status, const char *forma
 static COLD anax_status end_in_failure(anax_stream *stream, anax_status status)
 {
     const anax_signature *signature = &stream->op->signature;
+    if (stream->status == ANAX_OK && !board_fails(stream->comm->board, stream->call))
+        error_of_bare_status("it", status);
     status = operator_fail(stream, status);
     if (stream->has_lent)
         arenas_retire();

@@ -26,9 +26,10 @@ static anax_status run_rank(struct task *task, anax_stream *within)
     anax_comm *comm = run->comms[task->index];
     const anax_status status = run->job->run(comm, run->job->context);
     if (status != ANAX_OK && run->failure.status == ANAX_OK) {
-        if (!board_fails(comm->board, NOT_A_CALL))
-            error_format("virtual rank %d returned %s%s%s", comm->rank, anax_status_name(status),
-                         *anax_last_error() ? "; the last error was: " : "", anax_last_error());
+        if (!board_fails(comm->board, NOT_A_CALL)) {
+            error_of_bare_status("", status);
+            error_format("virtual rank %d%s", comm->rank, anax_last_error());
+        }
         failure_capture(&run->failure, status);
         anax_comm_abort(comm, anax_last_error());
     }

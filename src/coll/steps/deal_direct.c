@@ -2,7 +2,9 @@
 #include "coll/steps/share.h"
 
 enum { SLOT_COUNT = 4, NOTIFY_SLOT_READ = 0, NOTIFY_DONE = 1 };
-#define SLOT_BYTES (SLOTS_BYTES / SLOT_COUNT)
+
+/* Every reader maps all of a sender's slots, so they are kept to half the room that there is. */
+#define SLOT_BYTES (SLOTS_BYTES / 2 / SLOT_COUNT)
 
 /* One block, from the two offers. The sender writes the first `pushed` bytes; the receiver reads
  * the rest. Both ends work out the same. */
