@@ -6,8 +6,9 @@
 
 enum { COLLECTIVE_COUNT = ANAX_BARRIER + 1, TYPE_COUNT = ANAX_F64 + 1, OP_COUNT = ANAX_BXOR + 1 };
 
-/* The first number in a normal build, and the second under a sanitizer. */
-#define SCALED(normal, sanitized) (UNDER_SANITIZER ? (sanitized) : (normal))
+/* How much to do in each kind of build. ASan is a few times slower, and TSan some thirty times. */
+#define SCALED(normal, asan, tsan)                                                                 \
+    ((normal) * !UNDER_SANITIZER + (asan)*UNDER_ASAN + (tsan)*UNDER_TSAN)
 
 /* for (struct forced forced = {0}; force_next(comm, &forced);) visits every algorithm of every
  * collective, with the communicator set to use it, and leaves the choice automatic. */

@@ -90,7 +90,7 @@ static void exchange_batches(struct rank *self)
     anax_stream *stream = NULL;
     if (manner == QUEUED || manner == IN_QUEUED_OPERATOR)
         EXPECT_OK(anax_stream_create(&stream));
-    for (uint64_t round = 0; round < SCALED(8, 3); round++) {
+    for (uint64_t round = 0; round < SCALED(8, 3, 3); round++) {
         struct traffic traffic;
         draw_traffic(self, round, true, &traffic);
         shuffle(self, &traffic);
@@ -126,7 +126,7 @@ static void a_batch_runs_on_a_stream_and_inside_an_operator(void **state)
 
 static void answer_singly_on_odd_ranks(struct rank *self)
 {
-    for (uint64_t round = 0; round < SCALED(8, 3); round++) {
+    for (uint64_t round = 0; round < SCALED(8, 3, 3); round++) {
         struct traffic traffic;
         draw_traffic(self, round, false, &traffic);
         if (self->rank % 2 == 0) {

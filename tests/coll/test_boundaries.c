@@ -66,7 +66,8 @@ static void try_direct_with_every_memory(struct rank *self)
     for (anax_collective collective = 0; collective < ANAX_BARRIER; collective++)
         for (enum memory memory = 0; memory < MEMORIES; memory++) {
             struct trial trial = random_trial(&random, collective, self->size);
-            trial.count = count_for_vector(&trial, 4 * MIB + random_below(&random, MIB));
+            trial.count =
+                count_for_vector(&trial, SCALED(4, 4, 1) * MIB + random_below(&random, MIB / 4));
             trial.memory = memory;
             trial_run(self->comm, &trial, NULL);
         }
@@ -75,7 +76,7 @@ static void try_direct_with_every_memory(struct rank *self)
 static void small_boundaries(void **state)
 {
     (void)state;
-    for (int ranks = 2; ranks <= SCALED(5, 3); ranks++)
+    for (int ranks = 2; ranks <= SCALED(5, 3, 2); ranks++)
         RUN_JOB(.ranks = ranks, .run = sweep_boundaries,
                 .context = &(struct range){32, 32 * KIB, .sides = 3}, .per_process = ranks % 2);
 }
@@ -84,27 +85,31 @@ static void large_boundaries_on_two_ranks(void **state)
 {
     (void)state;
     RUN_JOB(.ranks = 2, .run = sweep_boundaries,
-            .context = &(struct range){64 * KIB, MIB, .sides = SCALED(3, 1)},
+            .context =
+                &(struct range){64 * KIB, SCALED(1024, 1024, 128) * KIB, .sides = SCALED(3, 1, 1)},
             .per_process = AS_PROCESSES);
-    RUN_JOB(.ranks = 2, .run = sweep_boundaries,
-            .context = &(struct range){2 * MIB, SCALED(4, 2) * MIB, .sides = 1},
-            .per_process = AS_THREADS);
+    if (!UNDER_TSAN)
+        RUN_JOB(.ranks = 2, .run = sweep_boundaries,
+                .context = &(struct range){2 * MIB, SCALED(4, 2, 2) * MIB, .sides = 1},
+                .per_process = AS_THREADS);
 }
 
 static void large_boundaries_on_more_ranks(void **state)
 {
     (void)state;
     RUN_JOB(.ranks = 3, .run = sweep_boundaries,
-            .context = &(struct range){64 * KIB, SCALED(512, 128) * KIB, .sides = 1},
+            .context = &(struct range){64 * KIB, SCALED(512, 128, 64) * KIB, .sides = 1},
             .per_process = AS_THREADS);
-    RUN_JOB(.ranks = SCALED(5, 3), .run = sweep_boundaries,
-            .context = &(struct range){32 * KIB, SCALED(256, 64) * KIB, 1, .is_crowded = true},
+    RUN_JOB(.ranks = SCALED(5, 3, 3), .run = sweep_boundaries,
+            .context = &(struct range){32 * KIB, SCALED(256, 64, 32) * KIB, 1, .is_crowded = true},
             .per_process = AS_PROCESSES);
 }
 
 static void vectors_of_several_mib(void **state)
 {
     (void)state;
+    if (UNDER_TSAN) /* its time goes by the byte */
+        skip();
     RUN_JOB(.ranks = 3, .run = try_several_mib, .context = &(struct range){.spans_hosts = true},
             .per_process = AS_PROCESSES);
     if (!UNDER_SANITIZER)
@@ -115,7 +120,7 @@ static void vectors_of_several_mib(void **state)
 static void direct_algorithms_with_every_kind_of_memory(void **state)
 {
     (void)state;
-    for (int ranks = SCALED(2, 3); ranks <= 3; ranks++)
+    for (int ranks = SCALED(2, 3, 3); ranks <= 3; ranks++)
         RUN_JOB(.ranks = ranks, .run = try_direct_with_every_memory, .context = &(struct range){0},
                 .per_process = AS_PROCESSES);
 }

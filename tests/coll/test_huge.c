@@ -36,8 +36,7 @@ static int huge_buffers_that_fit(void)
 
 static void need_huge_buffers(int count)
 {
-    /* TSan keeps several bytes of its own for each one that is touched. */
-    if (UNDER_TSAN || huge_buffers_that_fit() < count) {
+    if (huge_buffers_that_fit() < count) {
         print_message("this needs %d buffers of 2 GiB, and memory is short\n", count);
         skip();
     }
@@ -144,5 +143,10 @@ int main(void)
         cmocka_unit_test(allreduce_passes_2_gib_in_place_in_shareable_memory),
         cmocka_unit_test(allreduce_passes_2_gib_in_place_on_more_ranks),
     };
+    /* TSan keeps several bytes of its own for each one that is touched. */
+    if (UNDER_TSAN || huge_buffers_that_fit() < 2) {
+        print_message("memory is too short for any of these tests\n");
+        return EXIT_SKIPPED;
+    }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -101,10 +101,11 @@ static void sample_each_algorithm(struct rank *self)
 {
     struct sweep sweep = begin(self);
     while (force_next(self->comm, &sweep.forced))
-        for (int i = 0; i < SCALED(2, 1); i++) {
+        for (int i = 0; i < SCALED(2, 1, 1); i++) {
             struct trial trial = draw(&sweep, 5);
             if (i == 0)
-                trial.count = count_for_vector(&trial, random_below(&sweep.random, 200 * KIB));
+                trial.count = count_for_vector(
+                    &trial, random_below(&sweep.random, SCALED(200, 200, 20) * KIB));
             trial_run(self->comm, &trial, sweep.stream);
         }
     EXPECT_OK(anax_stream_destroy(sweep.stream));
@@ -127,7 +128,7 @@ static void sample_each_collective(struct rank *self)
 static void all_shapes_on_1_to_9_ranks_with_a_cpu_each(void **state)
 {
     (void)state;
-    for (int ranks = 1; ranks <= 9; ranks++)
+    for (int ranks = 1; ranks <= SCALED(9, 9, 3); ranks++)
         RUN_JOB(.ranks = ranks, .run = sweep_shapes,
                 .context = &(struct venue){.is_crowded = false},
                 .per_process = ranks % 2 ? AS_THREADS : AS_PROCESSES);
@@ -136,7 +137,7 @@ static void all_shapes_on_1_to_9_ranks_with_a_cpu_each(void **state)
 static void all_shapes_on_2_to_9_ranks_that_share_cpus(void **state)
 {
     (void)state;
-    for (int ranks = 2; ranks <= 9; ranks += SCALED(1, 3))
+    for (int ranks = SCALED(2, 2, 4); ranks <= SCALED(9, 9, 4); ranks += SCALED(1, 3, 1))
         RUN_JOB(.ranks = ranks, .run = sweep_shapes, .context = &(struct venue){.is_crowded = true},
                 .per_process = ranks % 2 ? AS_PROCESSES : 2);
 }
@@ -144,7 +145,7 @@ static void all_shapes_on_2_to_9_ranks_that_share_cpus(void **state)
 static void all_shapes_on_ranks_that_share_no_memory(void **state)
 {
     (void)state;
-    for (int ranks = 2; ranks <= 5; ranks += 3)
+    for (int ranks = 2; ranks <= SCALED(5, 5, 2); ranks += 3)
         RUN_JOB(.ranks = ranks, .run = sweep_shapes,
                 .context = &(struct venue){.spans_hosts = true}, .per_process = 2);
 }
@@ -152,7 +153,7 @@ static void all_shapes_on_ranks_that_share_no_memory(void **state)
 static void all_types_and_operators(void **state)
 {
     (void)state;
-    for (int ranks = 1; ranks <= SCALED(9, 3); ranks++)
+    for (int ranks = 1; ranks <= SCALED(9, 3, 2); ranks++)
         RUN_JOB(.ranks = ranks, .run = sweep_arithmetic, .context = &(struct venue){0},
                 .per_process = ranks % 3);
 }
@@ -161,7 +162,7 @@ static void all_algorithms_on_up_to_64_ranks(void **state)
 {
     (void)state;
     static const int sizes[] = {13, 33, 64};
-    for (size_t i = 0; i < LENGTH(sizes) - UNDER_SANITIZER; i++)
+    for (size_t i = 0; i < SCALED(3, 2, 1); i++)
         RUN_JOB(.ranks = sizes[i], .run = sample_each_algorithm,
                 .context = &(struct venue){.is_crowded = i % 2}, .per_process = 8);
 }
@@ -169,7 +170,7 @@ static void all_algorithms_on_up_to_64_ranks(void **state)
 static void all_collectives_on_256_ranks(void **state)
 {
     (void)state;
-    RUN_JOB(.ranks = UNDER_TSAN ? 64 : 256, .run = sample_each_collective,
+    RUN_JOB(.ranks = SCALED(256, 256, 24), .run = sample_each_collective,
             .context = &(struct venue){0}, .per_process = 64);
 }
 

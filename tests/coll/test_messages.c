@@ -43,7 +43,8 @@ static void pass_every_size(struct rank *self)
     if (venue == SEVERAL_HOSTS)
         pretend_several_hosts(self->comm);
     uint64_t label = 0;
-    for (size_t power = 1; power <= (venue == OWN_CPUS ? SCALED(4 * MIB, MIB) : MIB); power *= 2)
+    for (size_t power = 1; power <= (venue == OWN_CPUS ? SCALED(4, 1, 1) * MIB : 256 * KIB);
+         power *= 2)
         for (size_t bytes = power - 1; bytes <= power + 1; bytes++)
             for (int shareable = 0; shareable < 4; shareable++) {
                 expect_case("%zu bytes, shareable on ranks %#x", bytes, shareable);

@@ -146,9 +146,10 @@ static void disagree_on_every_field(struct rank *self)
 static void every_field_of_every_algorithm_is_compared(void **state)
 {
     (void)state;
-    RUN_JOB(.ranks = 2, .run = disagree_on_every_field, .per_process = AS_PROCESSES,
-            .config = &impatient);
-    RUN_JOB(.ranks = SCALED(4, 3), .run = disagree_on_every_field, .per_process = 2,
+    if (!UNDER_TSAN)
+        RUN_JOB(.ranks = 2, .run = disagree_on_every_field, .per_process = AS_PROCESSES,
+                .config = &impatient);
+    RUN_JOB(.ranks = SCALED(4, 3, 3), .run = disagree_on_every_field, .per_process = 2,
             .config = &impatient);
 }
 

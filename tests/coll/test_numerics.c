@@ -66,7 +66,7 @@ static void round_once(struct rank *self)
     struct random random = random_seeded(0);
     pretend_crowded(self->comm, *(const bool *)self->context);
     for (size_t i = 0; i < LENGTH(reductions); i++)
-        for (size_t bytes = 32; bytes <= SCALED(2 * MIB, 128 * KIB); bytes *= 4)
+        for (size_t bytes = 32; bytes <= SCALED(2 * MIB, 128 * KIB, 8 * KIB); bytes *= 4)
             sum_giant_and_ones(self, &random, reductions[i], bytes);
     for (struct forced forced = {0}; force_next_reduction(self->comm, &forced);)
         for (size_t bytes = 100; rounds_once(&forced) && bytes < MIB; bytes *= 500)
@@ -98,7 +98,7 @@ static anax_status check_choices_round_once(anax_comm *comm, void *context)
 static void survey_choices(struct rank *self)
 {
     (void)self;
-    for (int ranks = 2; ranks <= SCALED(300, 40); ranks += 1 + ranks / 4)
+    for (int ranks = 2; ranks <= SCALED(300, 40, 9); ranks += 1 + ranks / 4)
         for (int per_host = 0; per_host <= 4; per_host += 4)
             EXPECT_OK(anax_virtual_run(&(anax_virtual_job){sizeof(anax_virtual_job),
                                                            check_choices_round_once, .ranks = ranks,
@@ -223,7 +223,7 @@ static void reduce_in_rank_order(struct rank *self)
     if (self->size == 4)
         pretend_several_hosts(self->comm);
     for (size_t i = 0; i < LENGTH(reductions); i++)
-        for (size_t bytes = 8; bytes <= SCALED(2 * MIB, 128 * KIB); bytes *= 4)
+        for (size_t bytes = 8; bytes <= SCALED(2 * MIB, 128 * KIB, 8 * KIB); bytes *= 4)
             for (anax_dtype type = ANAX_BF16; type <= ANAX_F64; type++) {
                 struct trial trial = random_trial(&random, reductions[i], self->size);
                 trial.type = type;

@@ -61,9 +61,10 @@ static void random_calls_never_see_each_others_data(void **state)
 {
     (void)state;
     RUN_JOB(.ranks = 4, .run = make_random_calls,
-            .context = &(struct run){.calls = SCALED(100000, 10000)}, .per_process = AS_PROCESSES);
+            .context = &(struct run){.calls = SCALED(100000, 10000, 2000)},
+            .per_process = AS_PROCESSES);
     RUN_JOB(.ranks = 8, .run = make_random_calls,
-            .context = &(struct run){.calls = SCALED(4000, 1500)}, .per_process = AS_THREADS);
+            .context = &(struct run){.calls = SCALED(4000, 1500, 300)}, .per_process = AS_THREADS);
 }
 
 static void move_counters(int rank, const void *context)
@@ -91,7 +92,7 @@ static void queue_calls(struct rank *self)
     struct random random = random_seeded(0);
     for (int i = 0; i < STREAMS; i++)
         EXPECT_OK(anax_stream_create(&streams[i]));
-    for (int round = 0; round < SCALED(50, 20); round++) {
+    for (int round = 0; round < SCALED(50, 20, 5); round++) {
         for (int i = 0; i < AT_ONCE; i++) {
             const struct trial trial = draw_call(self, &random);
             call_prepare(&calls[i], self->comm, &trial);
@@ -122,7 +123,7 @@ static void broadcast_far_ahead(struct rank *self)
         force(self->comm, ANAX_BROADCAST, algorithm);
         if (self->rank == self->size - 1)
             sleep_seconds(0.02);
-        for (uint64_t call = 0; call < SCALED(5000, 1000); call++) {
+        for (uint64_t call = 0; call < SCALED(5000, 1000, 1000); call++) {
             uint64_t values[50] = {0};
             const size_t count = 1 + call % LENGTH(values);
             values[count - 1] = self->rank == 0 ? call + 1 : 0;

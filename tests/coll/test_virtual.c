@@ -215,7 +215,7 @@ static void logarithmic_algorithms(struct play *play, anax_comm *comm)
 static void all_algorithms_run_on_one_virtual_host(void **state)
 {
     (void)state;
-    for (int ranks = 1; ranks <= SCALED(9, 5); ranks++)
+    for (int ranks = 1; ranks <= SCALED(9, 5, 5); ranks++)
         perform(ranks, ranks, every_algorithm);
 }
 
@@ -224,23 +224,21 @@ static void all_algorithms_run_on_several_virtual_hosts(void **state)
     (void)state;
     perform(2, 1, every_algorithm);
     perform(7, 3, every_algorithm);
-    perform(SCALED(20, 10), 9, every_algorithm);
+    perform(SCALED(20, 10, 10), 9, every_algorithm);
 }
 
 static void all_algorithms_reach_past_4_gib(void **state)
 {
     (void)state;
-    if (UNDER_TSAN) /* one thread, so it has nothing to find */
-        skip();
+
     perform(2, 2, every_algorithm_past_4_gib);
 }
 
 static void logarithmic_algorithms_run_on_over_1000_ranks(void **state)
 {
     (void)state;
-    if (UNDER_TSAN) /* likewise */
-        skip();
-    perform(SCALED(1031, 259), 48, logarithmic_algorithms);
+
+    perform(SCALED(1031, 259, 259), 48, logarithmic_algorithms);
 }
 
 int main(void)
@@ -251,5 +249,9 @@ int main(void)
         cmocka_unit_test(all_algorithms_reach_past_4_gib),
         cmocka_unit_test(logarithmic_algorithms_run_on_over_1000_ranks),
     };
+    if (UNDER_TSAN) {
+        print_message("virtual ranks share one thread, so TSan has nothing to find\n");
+        return EXIT_SKIPPED;
+    }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_RANKS = 1024, EXIT_SKIPPED = 77, DEFAULT_SECONDS = UNDER_SANITIZER ? 300 : 100 };
+enum { MAX_RANKS = 1024, DEFAULT_SECONDS = UNDER_SANITIZER ? 300 : 100 };
 
 struct job_board {
     _Alignas(128) unsigned char scratch[SCRATCH_BYTES];
@@ -29,6 +29,14 @@ struct thread {
 };
 
 enum outcome { PASSED, FAILED, SKIPPED };
+
+#if UNDER_TSAN
+/* TSan would otherwise sleep for a second at the end of every job. */
+__attribute__((visibility("default"))) const char *__tsan_default_options(void)
+{
+    return "atexit_sleep_ms=0";
+}
+#endif
 
 void sleep_seconds(double seconds)
 {

@@ -40,6 +40,9 @@ enum { AS_THREADS = 0, AS_PROCESSES = 1 };
 
 enum { SCRATCH_BYTES = 16 << 20 };
 
+/* The exit status with which a whole program is reported as skipped. */
+enum { EXIT_SKIPPED = 77 };
+
 #define RANK_BIT(rank) (UINT64_C(1) << (rank))
 
 struct rank {
