@@ -45,9 +45,11 @@ set(version_script ${PROJECT_SOURCE_DIR}/cmake/anax.map)
 add_library(anax SHARED ${merged_object})
 add_dependencies(anax anax_objects)
 target_link_libraries(anax PRIVATE anax_dependencies)
-# Calls within the library go straight to their target, not through the PLT.
+# Calls within the library go straight to their target, not through the PLT. It is never
+# unloaded, since one of its threads may still be ending.
 target_link_options(anax PRIVATE
-    LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions LINKER:-z,noexecstack)
+    LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions LINKER:-z,noexecstack
+    LINKER:-z,nodelete)
 set_target_properties(anax PROPERTIES
     LINKER_LANGUAGE C
     VERSION ${PROJECT_VERSION}

@@ -49,7 +49,8 @@ typedef struct anax_algorithm {
     size_t size;      /* sizeof(anax_algorithm) */
     const char *name; /* 1 to 31 of a-z, 0-9 and _; copied */
     /* The body of a collective operator (operator.h). It must handle every rank count, a count of
-     * zero and the call's in-place form. */
+     * zero and the call's in-place form. Collectives that it calls on `stream` use built-in
+     * algorithms, so it can hand such cases back. */
     anax_status (*run)(anax_comm *comm, const anax_arguments *arguments, anax_stream *stream);
     anax_collective collective;
     uint32_t flags; /* ANAX_KEEPS_ORDER or 0 */

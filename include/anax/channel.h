@@ -7,7 +7,10 @@
 ANAX_BEGIN_DECLS
 
 /* Two ranks are joined by one channel per lane, and lanes never disturb each other. Lanes 0 to
- * ANAX_USER_LANES - 1 are yours. */
+ * ANAX_USER_LANES - 1 are yours.
+ *
+ * All collective operators share the collective lane. Whatever one posts or records there, the peer
+ * must take or wait for in the same call. Its last two notifies are left to the built-in ones. */
 enum {
     ANAX_USER_LANES = 4,
     ANAX_LANE_COLLECTIVE = -1, /* only inside a collective operator; checks signatures */

@@ -15,8 +15,9 @@ typedef struct anax_id {
     unsigned char bytes[256];
 } anax_id;
 
-/* Called about every millisecond on a thread that is kept waiting in an Anax call, start-up
- * included. Returning non-zero aborts the communicator. It must not wait on Anax itself. */
+/* Called about every millisecond on a thread that is kept waiting for the communicator's start-up,
+ * or for one of its tasks, queued ones included. Returning non-zero aborts the communicator. It
+ * must not wait on Anax itself. */
 typedef int (*anax_wait_hook)(void *context);
 
 /* Start from ANAX_CONFIG_INIT. A field left zero takes its value from the settings. */
@@ -39,6 +40,10 @@ typedef struct anax_config {
 /* Makes an id for one communicator. Send its bytes to every rank. The calling process brings the
  * ranks together, so it must live until they have all joined; it need not be one of them. */
 ANAX_API anax_status anax_id_create(anax_id *id);
+
+/* In the process that made the id: gives it up, so that ranks which wait with it fail. Needed only
+ * for an id whose ranks will not all come; harmless for any other. */
+ANAX_API anax_status anax_id_cancel(const anax_id *id);
 
 /* Joins as `rank` of `size`, and returns when all have. `config` may be NULL. */
 ANAX_API anax_status anax_comm_create(const anax_id *id, int rank, int size,
@@ -63,7 +68,8 @@ ANAX_API anax_status anax_comm_subset(anax_comm *parent, const int *ranks, int c
                                       const anax_config *config, anax_comm **comm);
 
 /* Waits for this rank's queued work on the communicator, then frees it with its channels and
- * windows. It does not wait for peers, and works after a failure. NULL is allowed. */
+ * windows. Abort first if that work may never be answered. It does not wait for peers to destroy
+ * theirs, and works after a failure. NULL is allowed. */
 ANAX_API anax_status anax_comm_destroy(anax_comm *comm);
 
 /* Makes pending and later calls fail with ANAX_ERR_ABORTED, on every rank. Safe from any thread;

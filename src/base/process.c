@@ -1,6 +1,7 @@
 #include "base/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,8 +90,18 @@ static bool make_room_for(size_t fd)
     return true;
 }
 
+static int move_past_standard_streams(int fd)
+{
+    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), cause = errno;
+    close(fd);
+    errno = cause;
+    return moved;
+}
+
 int descriptor_adopt_and_unlock(int fd)
 {
+    if (fd >= 0 && fd <= STDERR_FILENO) /* or the program's output would go into it */
+        fd = move_past_standard_streams(fd);
     int cause = errno;
     if (fd >= 0 && make_room_for((size_t)fd)) {
         is_ours[fd] = true;

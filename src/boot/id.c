@@ -35,6 +35,15 @@ anax_status anax_id_create(anax_id *id)
     return ANAX_OK;
 }
 
+anax_status anax_id_cancel(const anax_id *id)
+{
+    REQUIRE(id);
+    struct pass pass;
+    TRY(id_read(id, &pass));
+    rendezvous_cancel(&pass);
+    return ANAX_OK;
+}
+
 anax_status id_read(const anax_id *id, struct pass *pass)
 {
     struct id_content content;

@@ -88,6 +88,7 @@ static anax_status equip(anax_comm *comm, const void *policy)
         .hierarchy = &state->hierarchy,
     };
     state->team.work = team_slots(&state->team, comm->rank) + SLOTS_BYTES;
+    pthread_mutex_init(&state->lines.mutex, NULL);
     comm->collectives = state;
     return ANAX_OK;
 }
@@ -97,7 +98,7 @@ static void unequip(anax_comm *comm)
     struct coll_state *state = state_of(comm);
     if (!state)
         return;
-    anax_stream_destroy(atomic_load(&state->anchor));
+    lines_destroy(&state->lines);
     tuning_release(state->selector.policy.tuning);
     free(state->hierarchy);
     free(state);
@@ -197,6 +198,6 @@ anax_status anax_comm_algorithm(anax_comm *comm, anax_collective collective, siz
     TRY(check_count(type, count));
     if ((unsigned)collective >= COLLECTIVES)
         return REFUSE("%d is not a collective", (int)collective);
-    *name = choice_name(select_anew(&state_of(comm)->selector, collective, count, type));
+    *name = choice_name(select_anew(&state_of(comm)->selector, collective, count, type, false));
     return ANAX_OK;
 }

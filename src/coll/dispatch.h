@@ -24,7 +24,7 @@ static ALWAYS_INLINE anax_status dispatch(anax_comm *comm, struct collective_cal
     /* An operator that makes a call may be running on a worker. */
     call->choice =
         UNLIKELY(stream && !is_queue(stream))
-            ? select_anew(selector, arguments->collective, agreed_count, arguments->type)
+            ? select_anew(selector, arguments->collective, agreed_count, arguments->type, true)
             : select_again(selector, arguments->collective, agreed_count, arguments->type);
     anax_operator op; /* set field by field: clearing it first costs as much again */
     op.size = sizeof op;

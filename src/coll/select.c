@@ -97,17 +97,19 @@ static struct choice cheapest(struct selector *selector, anax_collective collect
 }
 
 struct choice select_anew(struct selector *selector, anax_collective collective, size_t count,
-                          anax_dtype type)
+                          anax_dtype type, bool is_nested)
 {
     const struct policy *policy = &selector->policy;
-    if (is_chosen(policy->forcing.choices[collective]))
-        return policy->forcing.choices[collective];
+    const struct choice forced = policy->forcing.choices[collective];
+    if (forced.built_in || (forced.registered && !is_nested))
+        return forced;
     const uint64_t bytes = vector_bytes(&selector->placement, collective, count, type);
     const bool is_small_float = dtype_is_small_float(type);
     for (size_t i = 0; i < policy->tuning->rule_count; i++) {
         const struct rule *rule = &policy->tuning->rules[i];
         if (rule->collective == collective && rule->ranks == selector->placement.ranks &&
             bytes >= rule->least_bytes && bytes <= rule->most_bytes &&
+            (rule->choice.built_in || !is_nested) &&
             is_allowed(policy, collective, is_small_float, rule->choice))
             return rule->choice;
     }

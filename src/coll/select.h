@@ -33,9 +33,10 @@ struct selector {
     _Atomic unsigned char cheapest[COLLECTIVES][2][SIZE_CLASSES]; /* an index plus one, or 0 */
 };
 
-/* `count` is as in anax_comm_algorithm. Safe from any thread. */
+/* `count` is as in anax_comm_algorithm. Safe from any thread. A call that an operator makes
+ * `is_nested`, and gets a built-in algorithm, so that a registered one can fall back on those. */
 NOINLINE struct choice select_anew(struct selector *selector, anax_collective collective,
-                                   size_t count, anax_dtype type);
+                                   size_t count, anax_dtype type, bool is_nested);
 
 /* Only for the thread that makes the communicator's calls. */
 static inline struct choice select_again(struct selector *selector, anax_collective collective,
@@ -43,7 +44,8 @@ static inline struct choice select_again(struct selector *selector, anax_collect
 {
     struct remembered *last = &selector->last[collective];
     if (UNLIKELY(last->count != count || last->type != type || !is_chosen(last->choice)))
-        *last = (struct remembered){count, type, select_anew(selector, collective, count, type)};
+        *last =
+            (struct remembered){count, type, select_anew(selector, collective, count, type, false)};
     return last->choice;
 }
 

@@ -5,25 +5,56 @@
 #include "coll/messages/messages.h"
 
 #include <anax/collectives.h>
+#include <anax/operator.h>
 #include <stdlib.h>
+
+/* The first member and each other one swap these. */
+struct note {
+    uint64_t list; /* a digest of the members, in order */
+    struct pass pass;
+};
+
+static anax_status post_note(anax_comm *parent, int rank, const anax_envelope *envelope,
+                             const struct note *note)
+{
+    anax_channel *channel;
+    TRY(anax_channel_get(parent, rank, ANAX_LANE_MESSAGE, &channel));
+    return anax_post(channel, envelope, note, sizeof *note, NULL);
+}
+
+static anax_status take_note(anax_comm *parent, int rank, const anax_envelope *envelope,
+                             uint64_t list, struct note *note)
+{
+    anax_channel *channel;
+    TRY(anax_channel_get(parent, rank, ANAX_LANE_MESSAGE, &channel));
+    TRY(error_in("gathering the members of a new communicator, which all need the same list",
+                 anax_take(channel, envelope, note, sizeof *note, NULL)));
+    if (note->list == list)
+        return ANAX_OK;
+    return comm_fail(
+        parent,
+        FAIL(ANAX_ERR_MISMATCH,
+             "rank %d and rank %d list the members of a new communicator in different orders",
+             MIN(rank, parent->rank), MAX(rank, parent->rank)));
+}
 
 static anax_status pass_on(anax_comm *parent, const int *ranks, int count, int me,
                            struct pass *pass)
 {
-    uint64_t list = 0;
-    for (int i = 0; i < count; i++)
-        list = hash_word(list + 1, (uint64_t)ranks[i]);
-    const anax_envelope envelope = {TAG_RESERVED | list, sizeof *pass};
-    anax_channel *channel;
-    if (me != 0) {
-        TRY(anax_channel_get(parent, ranks[0], ANAX_LANE_MESSAGE, &channel));
-        return error_in("waiting for the new communicator's first rank, which needs the same list",
-                        anax_take(channel, &envelope, pass, sizeof *pass, NULL));
+    struct note own = {.pass = *pass}, theirs;
+    uint64_t members = 0; /* whatever their order */
+    for (int i = 0; i < count; i++) {
+        own.list = hash_word(own.list + 1, (uint64_t)ranks[i]);
+        members += hash_word(hash_word(0, (uint64_t)ranks[i] + 1), 0);
     }
-    for (int i = 1; i < count; i++) {
-        TRY(anax_channel_get(parent, ranks[i], ANAX_LANE_MESSAGE, &channel));
-        TRY(anax_post(channel, &envelope, pass, sizeof *pass, NULL));
-    }
+    const anax_envelope envelope = {TAG_RESERVED | members, sizeof own};
+    const int first = me == 0 ? 1 : 0, end = me == 0 ? count : 1;
+    for (int i = first; i < end; i++)
+        TRY(post_note(parent, ranks[i], &envelope, &own));
+    for (int i = first; i < end; i++)
+        TRY(take_note(parent, ranks[i], &envelope, own.list, &theirs));
+    if (me != 0)
+        *pass = theirs.pass;
     return ANAX_OK;
 }
 
@@ -93,6 +124,12 @@ static int compare_by_key(const void *a, const void *b, void *context)
     return wishes[x].key != wishes[y].key ? (wishes[x].key > wishes[y].key ? 1 : -1) : x - y;
 }
 
+static anax_status gather_wishes(anax_comm *comm, const void *opaque, anax_stream *stream)
+{
+    struct wish *wishes = (struct wish *)opaque;
+    return anax_allgather(comm, &wishes[comm->rank], wishes, 2, ANAX_I32, stream);
+}
+
 static anax_status split(anax_comm *parent, struct wish wish, const struct recipe *recipe,
                          anax_comm **comm)
 {
@@ -100,7 +137,10 @@ static anax_status split(anax_comm *parent, struct wish wish, const struct recip
     if (!wishes)
         return OUT_OF_MEMORY("the colours of the ranks");
     int *ranks = (int *)(wishes + parent->size), count = 0;
-    anax_status status = anax_allgather(parent, &wish, wishes, 2, ANAX_I32, NULL);
+    wishes[parent->rank] = wish;
+    const anax_operator gathering = {sizeof gathering, gather_wishes, wishes,
+                                     .signature.name = "comm_split"};
+    anax_status status = anax_launch(parent, &gathering, NULL);
     if (status == ANAX_OK) {
         for (int rank = 0; rank < parent->size && wish.color != ANAX_NO_COLOR; rank++)
             if (wishes[rank].color == wish.color)

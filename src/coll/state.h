@@ -2,6 +2,7 @@
 #ifndef ANAX_COLL_STATE_H
 #define ANAX_COLL_STATE_H
 
+#include "coll/messages/lines.h"
 #include "coll/select.h"
 #include "engine/comm.h"
 
@@ -9,8 +10,7 @@ struct coll_state {
     struct team team; /* all ranks; each call fills in the rest */
     anax_channel *channels[MOST_DIRECT];
     struct hierarchy *hierarchy;
-    /* An idle stream, so that workers and stacks outlive the short-lived streams of batches. */
-    anax_stream *_Atomic anchor;
+    struct lines lines;
     struct selector selector;
 };
 

@@ -139,6 +139,19 @@ static ALWAYS_INLINE bool is_of_this_call(const anax_channel *channel, int index
            load_acquire(&channel->in->notifies[index].keys[number % NOTIFY_KEYS]) == within->key;
 }
 
+static COLD anax_status check_foreign_record(anax_channel *channel, int index, uint64_t value)
+{
+    anax_comm *comm = channel->comm;
+    TRY(signatures_compare(comm, channel->peer));
+    if (load_acquire(&channel->in->notifies[index].count) >= value + NOTIFY_KEYS - 1)
+        return ANAX_OK;
+    return comm_fail(comm,
+                     FAIL(ANAX_ERR_MISMATCH,
+                          "rank %d met a record of notify %d that rank %d made in another call; on "
+                          "the collective lane, wait for each record in the call that makes it",
+                          comm->rank, index, channel->peer));
+}
+
 static anax_status run_wait(struct task *task, anax_stream *within)
 {
     anax_channel *channel = task->channel;
@@ -155,7 +168,7 @@ static anax_status run_wait(struct task *task, anax_stream *within)
         channel->consumed[task->index]++;
     return is_of_this_call(channel, task->index, task->number, within)
                ? ANAX_OK
-               : signatures_compare(channel->comm, channel->peer);
+               : check_foreign_record(channel, task->index, value);
 }
 
 /* Within a host, a write has landed when its move ends. */
@@ -223,11 +236,20 @@ anax_status anax_channel_wait_at(anax_channel *channel, int index, double timeou
     return issue_wait(channel, index, timeout, stream, site);
 }
 
+static anax_status check_counting_lane(const anax_channel *channel)
+{
+    if (channel && channel->lane == ANAX_LANE_COLLECTIVE)
+        return REFUSE("on the collective lane every record must be consumed, or a later call would "
+                      "meet it; use anax_channel_wait");
+    return ANAX_OK;
+}
+
 anax_status anax_channel_wait_until_at(anax_channel *channel, int index, uint64_t value,
                                        double timeout, anax_stream *stream, const char *site)
 {
     struct task task = {
         .site = site, .channel = channel, .index = index, .timeout = timeout, .value = value};
+    CHECK_TASK("anax_channel_wait_until", stream, check_counting_lane(channel));
     return issue("anax_channel_wait_until", &wait_type, &task, stream);
 }
 

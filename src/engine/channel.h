@@ -21,6 +21,8 @@ struct inbox {
     counter taken;
     struct link set_aside; /* payloads that were passed over for another tag */
     size_t set_aside_bytes;
+    counter changes; /* to that list */
+    int doublings;   /* of how much it may hold */
 };
 
 struct anax_channel {

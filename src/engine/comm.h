@@ -41,8 +41,9 @@ struct anax_comm {
     struct board *board;
     struct rank_page *page; /* this rank's */
     struct transport *transport;
-    counter issued;    /* collective calls so far, queued ones included */
-    uint64_t last_key; /* of the last one that began; see signature.h */
+    counter issued;       /* collective calls so far, queued ones included */
+    uint64_t last_queued; /* the number of the last one that went on a stream */
+    uint64_t last_key;    /* of the last one that began; see signature.h */
     size_t post_limit;
     struct manners manners;
     struct roster *roster;

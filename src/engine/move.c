@@ -1,6 +1,7 @@
 #include "engine/channel.h"
 #include "engine/operands.h"
 #include "kernels/kernels.h"
+#include "transport/shm/segment.h"
 
 static anax_status run_move(struct task *task, anax_stream *within)
 {
@@ -13,7 +14,34 @@ static anax_status run_move(struct task *task, anax_stream *within)
     return ANAX_OK;
 }
 
-static const struct task_type move_type = {ANAX_TASK_MOVE, .run = run_move};
+static void for_window_at(const void *address, void (*action)(struct segment *segment))
+{
+    struct region *region = (struct region *)region_find(address);
+    if (region && region->is_window && !region->is_virtual)
+        action(segment_of(region));
+}
+
+static void for_windows_of(const anax_move_spec *move, void (*action)(struct segment *segment))
+{
+    for (int i = 0; move->count && i < move->source_count; i++)
+        for_window_at(move->sources[i].address, action);
+    for (int i = 0; move->count && i < move->destination_count; i++)
+        for_window_at(move->destinations[i].address, action);
+}
+
+/* A queued move may name no communicator, so it keeps its windows mapped by itself. */
+static void hold_windows(struct task *task)
+{
+    for_windows_of(task->move, segment_retain);
+}
+
+static void drop_windows(struct task *task)
+{
+    for_windows_of(task->move, segment_release);
+}
+
+static const struct task_type move_type = {ANAX_TASK_MOVE, .run = run_move, .hold = hold_windows,
+                                           .drop = drop_windows};
 
 static NOINLINE anax_status issue_move(const char *name, anax_channel *channel,
                                        const anax_move_spec *spec, anax_stream *stream,

@@ -1,5 +1,6 @@
 /* Launching operators: their order, their signatures and what their failure means. */
 #include "base/sized.h"
+#include "engine/scheduler.h"
 #include "engine/signature.h"
 #include "engine/task.h"
 #include "engine/turn.h"
@@ -120,10 +121,29 @@ static ALWAYS_INLINE anax_status run_call(anax_stream *stream)
     return ANAX_OK;
 }
 
+/* Whether a blocking call has yet to return, or this is the fiber of a queued one. */
+static bool is_inside_call(const anax_comm *comm)
+{
+    const struct queue *queue = this_thread()->running;
+    const struct task *running = queue ? &queue->current->task : NULL;
+    if (running && running->comm == comm && running->type->kind == ANAX_TASK_OPERATOR &&
+        running->op->order == ANAX_ORDER_COLLECTIVE)
+        return true;
+    const uint64_t issued = load_relaxed(&comm->issued);
+    return issued != comm->last_queued && load_acquire(&comm->page->completed) != issued &&
+           !board_fails(comm->board, NOT_A_CALL);
+}
+
 static anax_status run_collective(struct task *task, anax_stream *within)
 {
     (void)within;
     anax_comm *comm = task->comm;
+    if (!task->number && is_inside_call(comm))
+        return FAIL(ANAX_ERR_STATE,
+                    "%.*s was called while another collective of its communicator is running, and "
+                    "would wait for it forever; inside an operator, pass on the operator's stream, "
+                    "and make windows beforehand",
+                    (int)sizeof task->op->signature.name, task->op->signature.name);
     const uint64_t call = task->number ? task->number + counter_origin : number_call(comm);
     task->number = call - counter_origin;
     anax_stream stream = stream_for(comm, task->op, call, load_relaxed(&recorders));
@@ -136,7 +156,8 @@ static anax_status run_collective(struct task *task, anax_stream *within)
 
 static void hold_collective(struct task *task)
 {
-    task->number = number_call(task->comm) - counter_origin;
+    task->comm->last_queued = number_call(task->comm);
+    task->number = task->comm->last_queued - counter_origin;
 }
 
 /* Part of the enclosing call, under a key that covers both signatures. */

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "boot/meeting.h"
 #include "boot/rendezvous.h"
+#include "engine/signature.h"
 #include "engine/wait.h"
 #include "kernels/kernels.h"
 #include "transport/shm/shm.h"
@@ -227,10 +228,20 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
     return status;
 }
 
+/* No later call is left to uncover one. Of two neighbours, the later to leave sees both sides. */
+static void warn_of_unnoticed_mismatch(anax_comm *comm)
+{
+    if (!board_fails(comm->board, NOT_A_CALL) &&
+        (signatures_compare(comm, (comm->rank + 1) % comm->size) ||
+         signatures_compare(comm, (comm->rank + comm->size - 1) % comm->size)))
+        LOG(LOG_WARN, "%s", anax_last_error());
+}
+
 void comm_end(anax_comm *comm)
 {
     struct roster *roster = comm->roster;
     comm_leave(comm);
+    warn_of_unnoticed_mismatch(comm);
     process_lock(LOCK_COMMUNICATORS);
     list_remove(&comm->link);
     process_unlock(LOCK_COMMUNICATORS);

@@ -4,7 +4,12 @@
 
 #include <stdlib.h>
 
-#define MOST_SET_ASIDE (256 * MIB)
+/* A take that passes over other tags would relieve their sender of all back-pressure. So with this
+ * much set aside it pauses for their receiver. If that stays away, the allowance doubles, since the
+ * wanted payload may lie just behind. */
+#define FIRST_ALLOWANCE MIB
+#define LAST_ALLOWANCE (256 * MIB)
+#define PAUSE (50 * MILLISECOND)
 
 /* A post that has arrived. */
 struct letter {
@@ -131,27 +136,37 @@ static anax_status take_next(anax_channel *channel, struct task *task, uint64_t 
     return ANAX_OK;
 }
 
+static void note_change(struct inbox *box)
+{
+    if (box->set_aside_bytes == 0)
+        box->doublings = 0;
+    store_release(&box->changes, load_relaxed(&box->changes) + 1);
+    bell_ring(&local_bell);
+}
+
+static size_t allowance(const struct inbox *box)
+{
+    return FIRST_ALLOWANCE << box->doublings;
+}
+
 static COLD anax_status set_aside(anax_channel *channel, const struct letter *letter)
 {
     struct inbox *box = &channel->inbox;
     const size_t bytes = sizeof(struct kept_letter) + letter->bytes;
-    struct kept_letter *kept =
-        box->set_aside_bytes + bytes <= MOST_SET_ASIDE ? malloc(bytes) : NULL;
+    struct kept_letter *kept = malloc(bytes);
     if (!kept)
-        return comm_fail(channel->comm,
-                         FAIL(ANAX_ERR_ABORTED,
-                              "rank %d cannot hold more than %zu bytes of messages from rank %d "
-                              "that it has not received; receive them sooner",
-                              channel->comm->rank, box->set_aside_bytes, channel->peer));
+        return OUT_OF_MEMORY("a message that has not been received yet");
     kept->letter = *letter;
     if (letter->data)
         kept->letter.data = memcpy(kept->data, letter->data, letter->bytes);
     list_append(&box->set_aside, &kept->link);
     box->set_aside_bytes += bytes;
+    note_change(box);
     return ANAX_OK;
 }
 
-static anax_status try_take_locked(anax_channel *channel, struct task *task, bool *is_taken)
+static anax_status try_take_locked(anax_channel *channel, struct task *task, bool *is_taken,
+                                   bool *is_full)
 {
     struct inbox *box = &channel->inbox;
     const uint64_t tag = task->envelope.tag;
@@ -162,6 +177,7 @@ static anax_status try_take_locked(anax_channel *channel, struct task *task, boo
         box->set_aside_bytes -= sizeof *kept + kept->letter.bytes;
         list_remove(&kept->link);
         free(kept);
+        note_change(box);
         *is_taken = true;
         return ANAX_OK;
     }
@@ -169,9 +185,34 @@ static anax_status try_take_locked(anax_channel *channel, struct task *task, boo
         struct letter letter;
         TRY(open_cell(channel, &letter));
         *is_taken = letter.key == tag;
+        if (!*is_taken && box->set_aside_bytes >= allowance(box)) {
+            *is_full = true;
+            break;
+        }
         TRY(*is_taken ? deliver(channel, task, &letter, tag) : set_aside(channel, &letter));
         free_cell(channel);
     }
+    return ANAX_OK;
+}
+
+static COLD anax_status pause_for_receiver(anax_channel *channel, uint64_t call, uint64_t changes,
+                                           size_t allowed)
+{
+    struct inbox *box = &channel->inbox;
+    struct wait change = {&box->changes,
+                          changes + 1,
+                          channel->comm,
+                          call,
+                          .peer = -1,
+                          .timeout = channel->comm->manners.timeout,
+                          .awaited =
+                              "the receives of 256 MiB of messages that came before this one"};
+    if (allowed >= LAST_ALLOWANCE)
+        return await(&change);
+    TRY(await_at_most(&change, PAUSE));
+    spin_lock(&box->lock);
+    box->doublings += !wait_is_met(&change) && allowance(box) == allowed;
+    spin_unlock(&box->lock);
     return ANAX_OK;
 }
 
@@ -179,16 +220,20 @@ static anax_status try_take_locked(anax_channel *channel, struct task *task, boo
  * arrived, so we look again. */
 static anax_status take_tagged(anax_channel *channel, struct task *task, uint64_t call)
 {
+    struct inbox *box = &channel->inbox;
     for (;;) {
-        bool is_taken = false;
-        spin_lock(&channel->inbox.lock);
-        const anax_status status = try_take_locked(channel, task, &is_taken);
+        bool is_taken = false, is_full = false;
+        spin_lock(&box->lock);
+        const anax_status status = try_take_locked(channel, task, &is_taken, &is_full);
         const counter *number = &next_cell(channel)->number;
-        const uint64_t next = next_number(channel);
-        spin_unlock(&channel->inbox.lock);
+        const uint64_t next = next_number(channel), changes = load_relaxed(&box->changes);
+        const size_t allowed = allowance(box);
+        spin_unlock(&box->lock);
         if (is_taken || status != ANAX_OK)
             return status;
-        TRY(channel_await(channel, call, number, next, ANAX_DEFAULT_TIMEOUT, "a message"));
+        TRY(is_full
+                ? pause_for_receiver(channel, call, changes, allowed)
+                : channel_await(channel, call, number, next, ANAX_DEFAULT_TIMEOUT, "a message"));
     }
 }
 

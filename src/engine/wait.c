@@ -99,14 +99,20 @@ anax_status await(struct wait *wait)
     return status;
 }
 
+anax_status await_at_most(struct wait *wait, uint64_t nanoseconds)
+{
+    wait->idle_since = scheduler_now();
+    wait->wake_at = wait->idle_since + nanoseconds;
+    scheduler_wait(wait);
+    scheduler_stop_attending();
+    TRY(comm_health(wait->comm, wait->call));
+    return run_hook(wait->comm);
+}
+
 anax_status wait_a_moment(anax_comm *comm, uint64_t call)
 {
     static const counter never;
-    struct wait moment = {&never, 1, comm, call, .peer = -1};
-    moment.wake_at = moment.idle_since = scheduler_now();
-    scheduler_wait(&moment);
-    TRY(comm_health(comm, call));
-    return run_hook(comm);
+    return await_at_most(&(struct wait){&never, 1, comm, call, .peer = -1}, 0);
 }
 
 anax_status check_timeout(double timeout)

@@ -52,6 +52,9 @@ anax_status await(struct wait *wait);
 /* Spins for a moment, if that can help. Most waits for a peer end within it. */
 bool spin_until(const counter *word, uint64_t value);
 
+/* Succeeds also if the time runs out. */
+anax_status await_at_most(struct wait *wait, uint64_t nanoseconds);
+
 /* Lets others run while the caller polls something else, and checks on the communicator. */
 anax_status wait_a_moment(anax_comm *comm, uint64_t call);
 

@@ -9,7 +9,7 @@
 
 #include <anax/window.h>
 
-#define SCRATCH_BYTES (2 * MIB)
+#define SCRATCH_WINDOW_BYTES (2 * MIB)
 
 struct transport;
 

@@ -169,9 +169,9 @@ anax_status virtual_network_create(int size, int ranks_per_host, struct virtual_
                                .ring_bytes = port_ring_bytes(ranks_per_host),
                                .board = allocate_zeros(made, board_bytes(size))};
     const anax_status status =
-        common.board
-            ? add_region(made, region_of_window(SCRATCH_BYTES, size, common.job), &common.scratch)
-            : OUT_OF_MEMORY("the virtual ranks");
+        common.board ? add_region(made, region_of_window(SCRATCH_WINDOW_BYTES, size, common.job),
+                                  &common.scratch)
+                     : OUT_OF_MEMORY("the virtual ranks");
     if (status != ANAX_OK) {
         virtual_network_destroy(made);
         return status;

@@ -11,7 +11,7 @@
 
 /* Three rounds are under way at once: being staged, being reduced and being copied out. */
 enum { ROUNDS_IN_SLOTS = 4 };
-enum { NOTIFY_STAGED, NOTIFY_REDUCED };
+enum { NOTIFY_STAGED = FIRST_NOTIFY, NOTIFY_REDUCED };
 
 struct job {
     const struct team *team;

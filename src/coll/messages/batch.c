@@ -1,19 +1,25 @@
-/* A batch gives each line of messages (one peer, direction and tag) a stream of its own. They all
- * start from the batch's place in the caller's stream, which then waits for each. */
+/* A batch puts each message on the stream of its line. Those all start from the batch's place in
+ * the caller's stream, which then waits for each. */
 #include "coll/messages/messages.h"
 #include "coll/state.h"
 
 #include <anax/stream.h>
 #include <stdlib.h>
 
-enum { MOST_LINES = 4096 };
+/* Enough are kept for a send and a receive with every rank of a host. */
+enum { MOST_LINES = 4096, LINES_KEPT = 512 };
 
-static int compare_lines(const anax_message *a, const anax_message *b)
-{
-    if (a->direction != b->direction) /* sends first, so that no peer waits longer than it must */
-        return (int)a->direction - (int)b->direction;
-    return a->peer != b->peer ? a->peer - b->peer : a->tag - b->tag;
-}
+struct batch {
+    anax_comm *comm;
+    const anax_message **sorted;
+    size_t count, branch_count;
+    anax_event *start;
+    struct branch {
+        anax_stream *stream;
+        anax_event *end;
+    } * branches; /* one for each line */
+    struct failure failure;
+};
 
 static int compare_messages(const void *a, const void *b)
 {
@@ -22,34 +28,11 @@ static int compare_messages(const void *a, const void *b)
     return order ? order : (x > y) - (x < y);
 }
 
-struct batch {
-    anax_comm *comm;
-    const anax_message **sorted;
-    size_t count, line_count;
-    anax_event *start;
-    struct line {
-        anax_stream *stream;
-        anax_event *end;
-    } * lines;
-};
-
 static bool starts_line(const struct batch *batch, size_t index)
 {
     return index == 0 || compare_lines(batch->sorted[index - 1], batch->sorted[index]) != 0;
 }
 
-static anax_status anchor_workers(struct coll_state *state)
-{
-    anax_stream *anchor, *none = NULL;
-    if (atomic_load(&state->anchor))
-        return ANAX_OK;
-    TRY(anax_stream_create(&anchor));
-    return atomic_compare_exchange_strong(&state->anchor, &none, anchor)
-               ? ANAX_OK
-               : anax_stream_destroy(anchor);
-}
-
-/* Everything that can be refused, before anything is sent. */
 static anax_status prepare(struct batch *batch, const anax_message *messages)
 {
     TRY(check_comm(batch->comm));
@@ -70,47 +53,63 @@ static anax_status prepare(struct batch *batch, const anax_message *messages)
     if (lines > MOST_LINES)
         return REFUSE("it has %zu combinations of peer, direction and tag; the limit is %d", lines,
                       MOST_LINES);
-    batch->lines = calloc(lines + 1, sizeof *batch->lines);
-    if (!batch->lines)
+    batch->branches = calloc(lines + 1, sizeof *batch->branches);
+    if (!batch->branches)
         return OUT_OF_MEMORY("a batch");
-    batch->line_count = lines;
-    TRY(anchor_workers(state_of(batch->comm)));
-    for (size_t i = 0; i < lines; i++) {
-        TRY(anax_stream_create(&batch->lines[i].stream));
-        TRY(anax_event_create(&batch->lines[i].end));
-    }
+    for (; batch->branch_count < lines; batch->branch_count++)
+        TRY(anax_event_create(&batch->branches[batch->branch_count].end));
     return anax_event_create(&batch->start);
 }
 
-static anax_status fork_lines(const struct batch *batch)
+static anax_status find_streams(const struct batch *batch, struct lines *lines)
 {
-    for (size_t i = 0, line = 0; i < batch->count; i++) {
-        line += i > 0 && starts_line(batch, i);
+    lines_trim(lines, MAX(LINES_KEPT, batch->branch_count));
+    for (size_t i = 0, branch = 0; i < batch->count; i++)
         if (starts_line(batch, i))
-            TRY(anax_event_wait(batch->start, batch->lines[line].stream));
-        TRY(launch_message(batch->comm, batch->sorted[i], batch->lines[line].stream));
-    }
+            TRY(lines_find(lines, batch->sorted[i], &batch->branches[branch++].stream));
     return ANAX_OK;
 }
 
-/* Even after a failure it waits for every line, since those still use the caller's buffers. */
-static anax_status run_batch(const struct batch *batch, anax_stream *stream)
+static void note(struct batch *batch, anax_status status)
 {
+    if (status != ANAX_OK && batch->failure.status == ANAX_OK)
+        failure_capture(&batch->failure, status);
+}
+
+/* Once a message may have left, a failure is the communicator's. */
+static void fork_branches(struct batch *batch)
+{
+    for (size_t i = 0, branch = 0; i < batch->count && batch->failure.status == ANAX_OK; i++) {
+        branch += i > 0 && starts_line(batch, i);
+        anax_stream *stream = batch->branches[branch].stream;
+        if (starts_line(batch, i))
+            note(batch, anax_event_wait(batch->start, stream));
+        if (batch->failure.status == ANAX_OK)
+            note(batch, launch_message(batch->comm, batch->sorted[i], stream));
+    }
+    for (size_t i = 0; i < batch->branch_count; i++)
+        note(batch, anax_event_record(batch->branches[i].end, batch->branches[i].stream));
+    if (batch->failure.status != ANAX_OK)
+        anax_comm_abort(batch->comm, batch->failure.text);
+}
+
+static anax_status run_batch(struct batch *batch, anax_stream *stream)
+{
+    struct lines *lines = &state_of(batch->comm)->lines;
     TRY(anax_comm_status(batch->comm));
     TRY(anax_event_record(batch->start, stream));
-    struct failure first = {.status = fork_lines(batch)};
-    if (first.status != ANAX_OK) {
-        failure_capture(&first, first.status);
-        anax_comm_abort(batch->comm, first.text);
-    }
-    for (const struct line *line = batch->lines; line < batch->lines + batch->line_count; line++) {
-        anax_status status = anax_event_record(line->end, line->stream);
-        if (status == ANAX_OK)
-            status = anax_event_wait(line->end, stream);
-        if (status != ANAX_OK && first.status == ANAX_OK)
-            failure_capture(&first, status);
-    }
-    return first.status == ANAX_OK ? ANAX_OK : failure_raise(&first);
+    pthread_mutex_lock(&lines->mutex);
+    const anax_status status = find_streams(batch, lines);
+    if (status == ANAX_OK)
+        fork_branches(batch);
+    pthread_mutex_unlock(&lines->mutex);
+    if (status != ANAX_OK)
+        return refuse_call("send_recv_batch", status, stream);
+    /* Even after a failure it waits for every branch, since those still use the caller's buffers.
+     */
+    for (size_t i = 0; i < batch->branch_count; i++)
+        note(batch, anax_event_wait(batch->branches[i].end, stream));
+    return batch->failure.status == ANAX_OK ? ANAX_OK : failure_raise(&batch->failure);
 }
 
 anax_status anax_send_recv_batch(anax_comm *comm, const anax_message *messages, size_t count,
@@ -120,13 +119,10 @@ anax_status anax_send_recv_batch(anax_comm *comm, const anax_message *messages, 
     anax_status status = prepare(&batch, messages);
     status = status == ANAX_OK ? run_batch(&batch, stream)
                                : refuse_call("send_recv_batch", status, stream);
-    for (size_t i = 0; i < batch.line_count; i++) {
-        if (batch.lines[i].stream)
-            anax_stream_detach(batch.lines[i].stream);
-        anax_event_destroy(batch.lines[i].end);
-    }
+    for (size_t i = 0; i < batch.branch_count; i++)
+        anax_event_destroy(batch.branches[i].end);
     anax_event_destroy(batch.start);
-    free(batch.lines);
+    free(batch.branches);
     free(batch.sorted);
     return status;
 }

@@ -1,7 +1,7 @@
 #include "coll/steps/deal.h"
 #include "coll/steps/share.h"
 
-enum { SLOT_COUNT = 4, NOTIFY_SLOT_READ = 0, NOTIFY_DONE = 1 };
+enum { SLOT_COUNT = 4, NOTIFY_SLOT_READ = FIRST_NOTIFY, NOTIFY_DONE };
 
 /* Every reader maps all of a sender's slots, so they are kept to half the room that there is. */
 #define SLOT_BYTES (SLOTS_BYTES / 2 / SLOT_COUNT)

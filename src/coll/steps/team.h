@@ -20,6 +20,9 @@
 /* The most members of a team that use each other's memory directly. */
 enum { MOST_DIRECT = ANAX_MOVE_OPERANDS };
 
+/* Of the two that built-in algorithms have to themselves. */
+enum { FIRST_NOTIFY = ANAX_CHANNEL_NOTIFIES - 2 };
+
 struct hierarchy;
 
 /* Some or all of the ranks, in one call. Members are numbered from 0. */

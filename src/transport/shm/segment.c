@@ -156,6 +156,13 @@ void segment_seal(struct segment *segment)
     process_unlock(LOCK_SEGMENTS);
 }
 
+void segment_retain(struct segment *segment)
+{
+    process_lock(LOCK_SEGMENTS);
+    segment->users++;
+    process_unlock(LOCK_SEGMENTS);
+}
+
 void segment_release(struct segment *segment)
 {
     if (!segment)

@@ -30,6 +30,8 @@ anax_status segment_attach(struct region shape, const struct pass *owner,
 /* Stops handing it out. */
 void segment_seal(struct segment *segment);
 
+void segment_retain(struct segment *segment);
+
 /* NULL is allowed. */
 void segment_release(struct segment *segment);
 

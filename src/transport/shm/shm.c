@@ -176,7 +176,7 @@ static anax_status create_segments(struct shm *shm, struct shm_card *card)
     TRY(segment_create(control_shape(&shm->transport), &shm->control));
     board_init((struct board *)shm->control->region.base);
     card->control = shm->control->region.id;
-    TRY(segment_create(region_of_window(SCRATCH_BYTES, shm->transport.size, card->control),
+    TRY(segment_create(region_of_window(SCRATCH_WINDOW_BYTES, shm->transport.size, card->control),
                        &shm->scratch));
     card->scratch = shm->scratch->region.id;
     return ANAX_OK;
@@ -212,7 +212,7 @@ anax_status shm_connect(struct transport *transport, const struct shm_card *card
     transport->job = cards->control;
     if (transport->rank != 0) {
         TRY(attach(shm, 0, control_shape(transport), cards->control, patience, &shm->control));
-        TRY(attach(shm, 0, region_of_window(SCRATCH_BYTES, transport->size, transport->job),
+        TRY(attach(shm, 0, region_of_window(SCRATCH_WINDOW_BYTES, transport->size, transport->job),
                    cards->scratch, patience, &shm->scratch));
     }
     transport->board = (struct board *)shm->control->region.base;
