@@ -42,6 +42,13 @@ static void need_huge_buffers(int count)
     }
 }
 
+/* Under ASan these take minutes. test_virtual.c gives it the same offsets to check. */
+static void need_full_speed(void)
+{
+    if (UNDER_SANITIZER)
+        skip();
+}
+
 static char *map_huge(void)
 {
     char *data = mmap(NULL, HUGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -115,6 +122,7 @@ static void reduce_in_place(struct rank *self)
 static void allreduce_gather_and_send_pass_2_gib(void **state)
 {
     (void)state;
+    need_full_speed();
     need_huge_buffers(4);
     RUN_JOB(.ranks = 2, .run = move_out_of_place, .per_process = AS_PROCESSES);
 }
@@ -132,6 +140,7 @@ static void allreduce_passes_2_gib_in_place_on_more_ranks(void **state)
     (void)state;
     const char *request = getenv("ANAX_TEST_HUGE_RANKS");
     const int ranks = request ? (int)strtol(request, NULL, 10) : 3;
+    need_full_speed();
     need_huge_buffers(ranks);
     RUN_JOB(.ranks = ranks, .run = reduce_in_place, .per_process = AS_PROCESSES);
 }
