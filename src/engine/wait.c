@@ -7,6 +7,7 @@
 
 #define FIRST_CHECK MILLISECOND
 #define LONGEST_BETWEEN_CHECKS (50 * MILLISECOND)
+#define LONGEST_BETWEEN_HOOKS (4 * MILLISECOND)
 
 /* How long a call that a failure has spared may go on stalling. */
 #define GRACE (100 * MILLISECOND)
@@ -64,7 +65,7 @@ static uint64_t next_check(const struct wait *wait, uint64_t now, uint64_t waite
     if (!wait->comm || (is_virtual && waited))
         return NEVER;
     if (runs_hook(wait->comm))
-        return now + FIRST_CHECK;
+        return now + (waited < GRACE ? FIRST_CHECK : LONGEST_BETWEEN_HOOKS);
     return now + MIN(MAX(waited, FIRST_CHECK), LONGEST_BETWEEN_CHECKS);
 }
 
