@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,6 +129,21 @@ void descriptor_close(int *fd)
     errno = saved_errno;
 }
 
+struct birth {
+    void *(*run)(void *);
+    void *argument;
+    sem_t is_running;
+};
+
+static void *announce_and_run(void *opaque)
+{
+    struct birth *birth = opaque;
+    void *(*run)(void *) = birth->run;
+    void *argument = birth->argument;
+    sem_post(&birth->is_running);
+    return run(argument);
+}
+
 anax_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     /* Faults stay deliverable: blocked, they would kill the process past its own handlers. */
@@ -138,7 +154,14 @@ anax_status thread_start(pthread_t *thread, const char *name, void *(*run)(void 
     sigdelset(&blocked, SIGFPE);
     sigdelset(&blocked, SIGILL);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    const int cause = pthread_create(thread, NULL, run, argument);
+    /* A thread that is still starting may hold a lock of a sanitizer's allocator, which a child
+     * that is forked meanwhile would wait for forever. */
+    struct birth birth = {.run = run, .argument = argument};
+    sem_init(&birth.is_running, 0, 0);
+    const int cause = pthread_create(thread, NULL, announce_and_run, &birth);
+    while (cause == 0 && sem_wait(&birth.is_running) != 0)
+        continue;
+    sem_destroy(&birth.is_running);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (cause) {
         errno = cause;

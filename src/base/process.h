@@ -50,7 +50,7 @@ int descriptor_adopt_and_unlock(int fd);
 /* Closes such a descriptor unless it is -1, and sets it to -1. Leaves errno alone. */
 void descriptor_close(int *fd);
 
-/* Starts a thread that receives no signals. */
+/* Starts a thread that receives no signals, and returns once it runs. */
 anax_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
 #endif
