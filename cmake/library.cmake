@@ -4,11 +4,12 @@
 #   anax::static   libanax.a
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c src/*.S)
-list(FILTER library_sources EXCLUDE REGEX "^src/cli/")
+list(FILTER library_sources EXCLUDE REGEX "^src/(cli|tools)/")
 
 add_library(anax_dependencies INTERFACE)
 target_link_libraries(anax_dependencies INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
 anax_link_found(anax_dependencies INTERFACE ${ANAX_LIBRARY_DEPENDENCIES})
+anax_use_headers(anax_dependencies ${ANAX_LOADED_DEPENDENCIES})
 
 add_library(anax_compiled OBJECT ${library_sources})
 set_target_properties(anax_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -41,20 +42,17 @@ set_target_properties(anax_objects PROPERTIES
 target_include_directories(anax_objects INTERFACE include src)
 target_link_libraries(anax_objects INTERFACE anax_dependencies)
 
-set(version_script ${PROJECT_SOURCE_DIR}/cmake/anax.map)
 add_library(anax SHARED ${merged_object})
 add_dependencies(anax anax_objects)
 target_link_libraries(anax PRIVATE anax_dependencies)
 # Calls within the library go straight to their target, not through the PLT. It is never
 # unloaded, since one of its threads may still be ending.
-target_link_options(anax PRIVATE
-    LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions LINKER:-z,noexecstack
-    LINKER:-z,nodelete)
+target_link_options(anax PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,noexecstack LINKER:-z,nodelete)
+anax_export_listed(anax anax)
 set_target_properties(anax PROPERTIES
     LINKER_LANGUAGE C
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}
-    LINK_DEPENDS ${version_script}
     INSTALL_RPATH_USE_LINK_PATH ON)
 
 # An archive ignores visibility, so internal names are made local, lest they clash with a program's.

@@ -18,6 +18,14 @@ build            pkg-config             has_program pkg-config
 build            libsodium-dev          has_library libsodium
 build            libhwloc-dev           has_library hwloc
 build            libjansson-dev         has_library jansson
+build            libfabric-dev          has_library libfabric
+build            libpmix-dev            has_library pmix
+build            zlib1g-dev             has_library zlib
+build            libyaml-dev            has_library yaml-0.1
+build            libarchive-dev         has_library libarchive
+build            libscotch-dev          has_header scotch/scotch.h scotch.h
+test,bench       iproute2               has_program ip
+test             nftables               has_program nft
 test             libcmocka-dev          has_library cmocka
 test             g++                    has_program ${CXX:-c++}
 test,lint,bench  python3                has_program python3
@@ -25,8 +33,8 @@ lint             python3-venv           python3 -m ensurepip --version
 lint             clang-format           has_program clang-format
 lint             clang-tidy             has_program clang-tidy
 lint             shellcheck             has_program shellcheck
-bench            libopenmpi-dev         has_library ompi-c
-bench            openmpi-bin            has_program mpirun.openmpi
+test,bench       libopenmpi-dev         has_library ompi-c
+test,bench       openmpi-bin            has_program mpirun.openmpi
 bench            libmpich-dev           has_library mpich
 bench            mpich                  has_program mpirun.mpich
 cross            gcc-aarch64-linux-gnu  has_program aarch64-linux-gnu-gcc
@@ -35,7 +43,7 @@ cross            qemu-user              has_program qemu-aarch64
 '
 
 has_program() {
-    command -v "$1"
+    PATH=$PATH:/usr/sbin:/sbin command -v "$1"
 }
 
 has_library() {
@@ -46,12 +54,24 @@ has_c_library() {
     echo '#include <stdio.h>' | ${CC:-cc} -E -
 }
 
+# Any one of the named headers will do.
+has_header() {
+    local header
+    for header; do
+        echo "#if !__has_include(<$header>)
+#error
+#endif" | ${CC:-cc} -E - && return
+    done
+    return 1
+}
+
 # Looks where CMake will.
 search_prefixes() {
     local prefixes prefix
     IFS=':;' read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
     for prefix in "${prefixes[@]}"; do
         PATH+=":$prefix/bin"
+        export CPATH="$prefix/include${CPATH:+:$CPATH}"
         PKG_CONFIG_PATH+=":$prefix/lib/pkgconfig:$prefix/lib64/pkgconfig:$prefix/share/pkgconfig"
     done
     export PKG_CONFIG_PATH

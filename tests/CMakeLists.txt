@@ -47,7 +47,7 @@ function(anax_add_c_test source)
     anax_test_name(${source} name)
     string(MAKE_C_IDENTIFIER test_${name} target)
     add_executable(${target} ${source} ${ARGN})
-    target_link_libraries(${target} PRIVATE anax_objects anax_test_support)
+    target_link_libraries(${target} PRIVATE anax_tools_objects anax_objects anax_test_support)
     anax_add_test(${name} ${target})
 endfunction()
 

@@ -31,6 +31,10 @@ typedef enum anax_status {
 /* This thread's last failure, as a sentence; "" if there was none. Valid until its next failure. */
 ANAX_API const char *anax_last_error(void);
 
+/* For libraries built on Anax: makes a copy of `text`, cut at 1019 bytes, this thread's last
+ * failure. */
+ANAX_API void anax_last_error_set(const char *text);
+
 /* The enumerator as text, such as "ANAX_ERR_PEER". Never NULL. */
 ANAX_API const char *anax_status_name(anax_status status);
 

@@ -12,6 +12,15 @@ struct settings {
     const char *algorithm;
     const char *tuning;
     const char *job;
+    const char *root;
+    const char *secret;
+    const char *interface;
+    const char *provider;
+    const char *fabric;
+    const char *machine;
+    const char *nodes;
+    const char *record;
+    const char *packages;
     int deterministic;
     int log;
     int instruction_set; /* an index into instruction_set_names */

@@ -6,7 +6,7 @@ list(REMOVE_ITEM parts ${commands})
 
 add_library(anax_cli_parts STATIC ${parts})
 target_include_directories(anax_cli_parts PUBLIC .)
-target_link_libraries(anax_cli_parts PUBLIC anax::anax Threads::Threads m)
+target_link_libraries(anax_cli_parts PUBLIC anax::anax anax::tools Threads::Threads m)
 anax_link_found(anax_cli_parts PUBLIC hwloc jansson)
 
 add_executable(anax_cli ${commands})

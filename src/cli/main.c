@@ -18,6 +18,11 @@ static const struct command {
     {"run", command_run, "Start a program as the ranks of a job"},
     {"bench", command_bench, "Time and verify a collective"},
     {"tune", command_tune, "Measure this machine and write a tuning file"},
+    {"topo", command_topo, "Describe a Dragonfly machine, locate a job on it, and draw it"},
+    {"place", command_place, "Order ranks so that their traffic stays off global links"},
+    {"check", command_check, "Check an operator for deadlocks, races and wrong results"},
+    {"sim", command_sim, "Predict what a collective costs on a machine"},
+    {"op", command_op, "Create, sign and install operator packages"},
     {"info", command_info, "Show the version, the algorithms and the settings"},
     {NULL, NULL, NULL},
 };
@@ -30,7 +35,8 @@ static void print_help(FILE *to)
           "Commands:\n",
           to);
     for (const struct command *command = commands; command->name; command++)
-        fprintf(to, "  %-7s%s\n", command->name, command->summary);
+        if (command->run)
+            fprintf(to, "  %-7s%s\n", command->name, command->summary);
     fputs("\n'anax COMMAND --help' lists a command's options.\n", to);
 }
 
@@ -60,7 +66,7 @@ static int dispatch(char **argv)
         return EXIT_SUCCESS;
     }
     for (const struct command *command = commands; command->name; command++) {
-        if (strcmp(word, command->name) == 0) {
+        if (strcmp(word, command->name) == 0 && command->run) {
             report_set_command(command->name);
             return command->run(argv);
         }

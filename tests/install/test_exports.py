@@ -23,9 +23,9 @@ def defined_in(library, *flags):
 
 class ExportsTest(unittest.TestCase):
     def test_version_script(self):
-        script = (CHECKOUT / "cmake/anax.map").read_text()
+        lists = "".join(path.read_text() for path in (CHECKOUT / "cmake/exports/anax").iterdir())
         self.assertIn("anax_allreduce", declared())
-        self.assertEqual(set(re.findall(r"^\s+(\w+);", script, re.MULTILINE)), declared())
+        self.assertEqual(set(re.findall(r"^[0-9.]+ (\w+)$", lists, re.MULTILINE)), declared())
 
     def test_shared_library(self):
         self.assertEqual(defined_in(os.environ["ANAX_TEST_SHARED"], "--dynamic"), declared())

@@ -1,0 +1,32 @@
+# Version scripts. cmake/exports/LIBRARY has a file for each header, with a line "VERSION NAME" for
+# each function. A released version never changes: new functions get a new one.
+
+# Makes `target` export the names that are listed in cmake/exports/FOLDER, and no others.
+function(anax_export_listed target folder)
+    file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports/${folder}/*.txt)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists})
+    set(versions 0.1)
+    foreach(list IN LISTS lists)
+        file(STRINGS ${list} lines)
+        foreach(line IN LISTS lines)
+            if(NOT line MATCHES "^([0-9.]+) ([A-Za-z0-9_]+)$")
+                message(FATAL_ERROR "${list}: '${line}' is not a version and a name")
+            endif()
+            list(APPEND versions ${CMAKE_MATCH_1})
+            string(APPEND names_${CMAKE_MATCH_1} "    global: ${CMAKE_MATCH_2};\n")
+        endforeach()
+    endforeach()
+    list(REMOVE_DUPLICATES versions)
+
+    set(script "")
+    set(hidden "    local: *;\n")
+    foreach(version IN LISTS versions)
+        string(REPLACE "\n    global: " "\n        " names "${names_${version}}")
+        string(APPEND script "ANAX_${version} {\n${names}${hidden}};\n")
+        set(hidden "")
+    endforeach()
+    set(path ${PROJECT_BINARY_DIR}/${target}.map)
+    file(CONFIGURE OUTPUT ${path} CONTENT "${script}")
+    target_link_options(${target} PRIVATE LINKER:--version-script=${path})
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${path})
+endfunction()
