@@ -8,7 +8,6 @@
 
 #include <anax/info.h>
 #include <anax/stream.h>
-#include <stdlib.h>
 
 anax_status refuse_call(const char *name, anax_status status, anax_stream *stream)
 {
@@ -65,46 +64,6 @@ anax_status recipe_finish(struct recipe *recipe, anax_status status)
     return status;
 }
 
-static anax_status equip(anax_comm *comm, const void *policy)
-{
-    struct coll_state *state = calloc(1, sizeof *state);
-    if (!state)
-        return OUT_OF_MEMORY("a communicator");
-    const struct roster *roster = comm->roster;
-    state->selector.policy = *(const struct policy *)policy;
-    state->selector.placement =
-        (struct placement){comm->size, roster->domains[ANAX_LAYER_CACHE],
-                           roster->domains[ANAX_LAYER_HOST], roster->cpus, comm->post_limit};
-    tuning_share(state->selector.policy.tuning);
-    state->team = (struct team){
-        .comm = comm,
-        .size = comm->size,
-        .me = comm->rank,
-        .is_local = roster->domains[ANAX_LAYER_HOST] == 1 && comm->size <= MOST_DIRECT,
-        .is_crowded = roster->cpus != 0,
-        .post_limit = comm->post_limit,
-        .channels = state->channels,
-        .work_bytes = anax_window_bytes(anax_comm_scratch(comm)) - SLOTS_BYTES,
-        .hierarchy = &state->hierarchy,
-    };
-    state->team.work = team_slots(&state->team, comm->rank) + SLOTS_BYTES;
-    pthread_mutex_init(&state->lines.mutex, NULL);
-    comm->collectives = state;
-    return ANAX_OK;
-}
-
-static void unequip(anax_comm *comm)
-{
-    struct coll_state *state = state_of(comm);
-    if (!state)
-        return;
-    lines_destroy(&state->lines);
-    tuning_release(state->selector.policy.tuning);
-    free(state->hierarchy);
-    free(state);
-    comm->collectives = NULL;
-}
-
 anax_status communicator_start(const struct invitation *invitation, const struct recipe *recipe,
                                anax_comm *parent, anax_comm **comm)
 {
@@ -115,7 +74,7 @@ anax_status communicator_start(const struct invitation *invitation, const struct
     };
     anax_comm *made;
     TRY(comm_start(invitation, &recipe->manners, terms, parent, &made));
-    const anax_status status = equip(made, &recipe->policy);
+    const anax_status status = state_equip(made, &recipe->policy);
     if (status == ANAX_OK)
         *comm = made;
     else
@@ -157,7 +116,7 @@ anax_status anax_comm_destroy(anax_comm *comm)
     if (comm->is_virtual)
         return FAIL(ANAX_ERR_STATE, "a virtual rank's communicator ends with its job");
     comm_leave(comm);
-    unequip(comm);
+    state_unequip(comm);
     comm_end(comm);
     return ANAX_OK;
 }
@@ -167,7 +126,7 @@ anax_status anax_virtual_run(const anax_virtual_job *job)
     CHECK_SIZED(anax_virtual_job, job);
     struct recipe recipe;
     TRY(recipe_read(job->config, &recipe));
-    const struct outfitter outfitter = {equip, unequip, &recipe.policy};
+    const struct outfitter outfitter = {state_equip, state_unequip, &recipe.policy};
     return recipe_finish(&recipe, world_run(job, &recipe.manners, &outfitter));
 }
 

@@ -22,4 +22,10 @@ static inline struct coll_state *state_of(const anax_comm *comm)
 /* Refuses a call for the reason in the last error. Inside an operator, that fails the operator. */
 COLD anax_status refuse_call(const char *name, anax_status status, anax_stream *stream);
 
+/* Gives a started communicator its state, from a `struct policy`. It does not communicate. */
+anax_status state_equip(anax_comm *comm, const void *policy);
+
+/* Does nothing for a communicator without state. */
+void state_unequip(anax_comm *comm);
+
 #endif
