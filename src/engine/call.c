@@ -42,3 +42,25 @@ anax_status anax_call_at(const anax_call_spec *spec, anax_stream *stream, const 
     CHECK_TASK("anax_call", stream, check_call(spec, &task.is_virtual));
     return task_issue(&type, &task, stream);
 }
+
+static anax_status run_declaration(struct task *task, anax_stream *within)
+{
+    (void)task, (void)within;
+    return ANAX_OK;
+}
+
+anax_status anax_declare_access_at(const void *address, size_t bytes, int is_store,
+                                   anax_stream *stream, const char *site)
+{
+    static const struct task_type type = {ANAX_TASK_CALL, .flags = ANAX_TASK_DECLARED,
+                                          .run = run_declaration};
+    if (LIKELY(!load_relaxed(&recorders)))
+        return ANAX_OK;
+    const anax_range range = {address, bytes};
+    const anax_call_spec spec = {sizeof spec, .reads = &range, .writes = &range,
+                                 .read_count = !is_store, .write_count = !!is_store};
+    struct task task = {.site = site, .call = &spec};
+    CHECK_TASK(is_store ? "anax_declare_store" : "anax_declare_load", stream,
+               check_range("the declared range", address, bytes, &task.is_virtual));
+    return task_issue(&type, &task, stream);
+}

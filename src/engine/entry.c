@@ -46,6 +46,8 @@ static struct task pack_task(struct packer *packer, struct task task)
         task.move = pack_move(packer, *task.move);
     } else if (kind == ANAX_TASK_CALL) {
         task.call = pack_call(packer, *task.call);
+    } else if (kind == ANAX_TASK_BATCH) {
+        task.pieces = pack(packer, task.pieces, task.piece_count * sizeof *task.pieces);
     } else if (kind == ANAX_TASK_OPERATOR) {
         task.op = pack_operator(packer, *task.op);
         task.turn = pack(packer, task.turn, sizeof *task.turn);

@@ -99,7 +99,8 @@ static anax_status check_event(const anax_event *event)
 
 anax_status anax_event_record_at(anax_event *event, anax_stream *stream, const char *site)
 {
-    static const struct task_type type = {ANAX_TASK_RECORD, .run = run_record, .skip = skip_record,
+    static const struct task_type type = {ANAX_TASK_RECORD,   .flags = ANAX_TASK_ON_EVENT,
+                                          .run = run_record,  .skip = skip_record,
                                           .hold = hold_point, .drop = drop_point};
     CHECK_TASK("anax_event_record", stream, check_event(event));
     struct point *point = malloc(sizeof *point);
@@ -120,13 +121,14 @@ anax_status anax_event_record_at(anax_event *event, anax_stream *stream, const c
 
 anax_status anax_event_wait_at(anax_event *event, anax_stream *stream, const char *site)
 {
-    static const struct task_type type = {ANAX_TASK_WAIT, .run = run_wait, .skip = skip_wait,
+    static const struct task_type type = {ANAX_TASK_WAIT,     .flags = ANAX_TASK_ON_EVENT,
+                                          .run = run_wait,    .skip = skip_wait,
                                           .hold = hold_point, .drop = drop_point};
     CHECK_TASK("anax_event_wait", stream, check_event(event));
     struct point *point = point_of(event);
     if (!point)
         return ANAX_OK;
-    struct task task = {.site = site, .object = point, .object_id = point->id};
+    struct task task = {.site = site, .object = point, .object_id = point->id, .value = 1};
     const anax_status status = task_issue(&type, &task, stream);
     point_release(point);
     return status;
@@ -134,10 +136,14 @@ anax_status anax_event_wait_at(anax_event *event, anax_stream *stream, const cha
 
 anax_status anax_event_query(anax_event *event, int *reached)
 {
+    static const struct task_type type = {ANAX_TASK_WAIT,
+                                          .flags = ANAX_TASK_ON_EVENT | ANAX_TASK_POLLED};
     TRY(check_event(event));
     REQUIRE(reached);
     struct point *point = point_of(event);
     *reached = !point || load_acquire(&point->is_reached);
+    if (UNLIKELY(load_relaxed(&recorders)) && point && *reached)
+        task_note(&(struct task){&type, .object_id = point->id, .value = 1}, NULL, ANAX_OK);
     const anax_status status = point && *reached ? point_status(point) : ANAX_OK;
     point_release(point);
     return status;

@@ -35,6 +35,17 @@ anax_status task_skip_within(struct task *task, anax_stream *within)
     return operator_fail(within, within->status);
 }
 
+anax_status task_refuse_at(const char *name, anax_status status, anax_stream *stream,
+                           const char *site)
+{
+    static const struct task_type type = {.kind = ANAX_TASK_REFUSAL};
+    anax_stream *within = is_queue(stream) ? NULL : stream;
+    error_in(name, status);
+    if (load_relaxed(&recorders) && !(within && within->status != ANAX_OK))
+        task_note(&(struct task){&type, .site = site}, within, status);
+    return within ? operator_fail(within, status) : status;
+}
+
 anax_status anax_fail(anax_stream *stream, anax_status status, const char *format, ...)
 {
     REQUIRE(stream);
@@ -213,7 +224,8 @@ static ALWAYS_INLINE void drop_operator(struct task *task)
 
 static const struct task_type collective_type = {ANAX_TASK_OPERATOR, .run = run_collective,
                                                  .hold = hold_collective, .drop = drop_operator};
-static const struct task_type nested_type = {ANAX_TASK_OPERATOR, .run = run_nested};
+static const struct task_type nested_type = {ANAX_TASK_OPERATOR, .flags = ANAX_TASK_NESTED,
+                                             .run = run_nested};
 static const struct task_type unnumbered_type = {ANAX_TASK_OPERATOR, .run = run_unnumbered,
                                                  .hold = hold_turn, .drop = drop_operator};
 

@@ -20,7 +20,24 @@ void anax_recorder_set(anax_recorder recorder, void *context)
     atomic_fetch_add(&recorders, change);
 }
 
-static void describe_operands(const struct task *task, anax_task *record)
+static void describe_wait(const struct task *task, anax_task *record)
+{
+    if (task->consumes || (record->flags & ANAX_TASK_ON_STREAM))
+        return;
+    record->flags |= ANAX_TASK_UNTIL;
+    record->number = task->value;
+}
+
+/* A call that has no number yet is about to get one. */
+static uint64_t number_of_call(const struct task *task, const anax_stream *within)
+{
+    if (task->number || task->op->order != ANAX_ORDER_COLLECTIVE)
+        return task->number;
+    const bool is_nested = task->type->flags & ANAX_TASK_NESTED;
+    return (is_nested ? within->call : load_relaxed(&task->comm->issued) + 1) - counter_origin;
+}
+
+static void describe_operands(const struct task *task, const anax_stream *within, anax_task *record)
 {
     switch (task->type->kind) {
     case ANAX_TASK_MOVE:
@@ -30,9 +47,13 @@ static void describe_operands(const struct task *task, anax_task *record)
         record->envelope = task->envelope;
         record->payload = (anax_range){task->payload, task->bytes};
         break;
-    case ANAX_TASK_RECORD:
     case ANAX_TASK_WAIT:
+        describe_wait(task, record);
+        /* fall through */
+    case ANAX_TASK_RECORD:
     case ANAX_TASK_FLUSH:
+    case ANAX_TASK_SUBMIT:
+    case ANAX_TASK_DEQUEUE:
         record->index = task->index;
         record->object = task->object_id;
         break;
@@ -41,54 +62,122 @@ static void describe_operands(const struct task *task, anax_task *record)
         break;
     case ANAX_TASK_OPERATOR:
         record->op = task->op;
+        record->number = number_of_call(task, within);
+        record->arguments = collective_arguments(task->op, &record->algorithm);
+        break;
+    case ANAX_TASK_BATCH:
+        record->pieces = task->pieces;
+        record->piece_count = task->piece_count;
+        break;
+    case ANAX_TASK_REFUSAL:
+    case ANAX_TASK_TRAITS:
         break;
     }
 }
 
-static anax_task describe(const struct task *task, const anax_stream *within)
+static void describe(const struct thread *thread, const struct task *task,
+                     const anax_stream *within, anax_task *record)
 {
-    struct thread *thread = this_thread();
     const anax_comm *comm = task->comm ? task->comm : within ? within->comm : NULL;
     if (!comm && thread->running)
         comm = thread->running->virtual_rank;
-    anax_task record = {
+    *record = (anax_task){
         .kind = task->type->kind,
-        .rank = anax_comm_rank(comm),
+        .rank = comm ? comm->rank : -1,
         .comm = comm,
         .site = task->site,
         .stream = thread->running ? thread->running->id : thread->id,
-        .peer = anax_channel_peer(task->channel),
+        .peer = task->channel ? task->channel->peer : -1,
         .lane = task->channel ? task->channel->lane : 0,
+        .number = task->number,
+        .flags = task->type->flags,
     };
-    describe_operands(task, &record);
-    return record;
+    describe_operands(task, within, record);
+}
+
+struct listener {
+    anax_recorder recorder;
+    void *context;
+};
+
+static struct listener listener_of(const struct thread *thread)
+{
+    const struct world *world = thread->world;
+    return world ? (struct listener){world->recorder, world->recorder_context}
+                 : (struct listener){process_recorder, process_recorder_context};
 }
 
 anax_status task_run_recorded(struct task *task, anax_stream *within)
 {
-    const struct world *world = this_thread()->world;
-    const anax_recorder recorder = world ? world->recorder : process_recorder;
-    void *context = world ? world->recorder_context : process_recorder_context;
-    if (!recorder || task->type->is_unrecorded)
+    const struct thread *thread = this_thread();
+    const struct listener listener = listener_of(thread);
+    if (!listener.recorder || task->type->is_unrecorded)
         return task->type->run(task, within);
 
-    anax_task record = describe(task, within);
-    recorder(&record, context);
+    anax_task record;
+    describe(thread, task, within, &record);
+    listener.recorder(&record, listener.context);
     const anax_status status = task->type->run(task, within);
     record.ended = 1;
     record.status = status;
-    record.number = task->number;
-    recorder(&record, context);
+    record.number = task->number ? task->number : record.number;
+    listener.recorder(&record, listener.context);
     return status;
+}
+
+void task_note(const struct task *task, const anax_stream *within, anax_status status)
+{
+    const struct thread *thread = this_thread();
+    const struct listener listener = listener_of(thread);
+    if (!listener.recorder)
+        return;
+    anax_task record;
+    describe(thread, task, within, &record);
+    record.ended = 1;
+    record.status = status;
+    listener.recorder(&record, listener.context);
+}
+
+void anax_declare_traits(uint32_t traits)
+{
+    static const struct task_type type = {.kind = ANAX_TASK_TRAITS};
+    task_note(&(struct task){&type, .number = traits}, NULL, ANAX_OK);
+}
+
+/* A virtual rank's own stack is its ordinary memory, which its streams may be given. */
+static anax_location locate_unlisted(const void *address)
+{
+    const struct queue *queue = this_thread()->running;
+    const uintptr_t at = (uintptr_t)address;
+    if (queue && at >= (uintptr_t)__builtin_frame_address(0) && at < (uintptr_t)queue->fiber &&
+        !queue->current->task.type->is_rank)
+        return (anax_location){ANAX_MEMORY_STACK, -1, queue->id, 0, at};
+    return (anax_location){ANAX_MEMORY_ORDINARY, -1, 0, 0, at};
+}
+
+anax_location anax_address_locate(const void *address)
+{
+    const struct region *region = region_find(address);
+    if (!region || !region_holds(region, address, 0))
+        return locate_unlisted(address);
+    return (anax_location){
+        .kind = region->is_window     ? ANAX_MEMORY_WINDOW
+                : region->is_lendable ? ANAX_MEMORY_SHAREABLE
+                                      : ANAX_MEMORY_VIRTUAL,
+        .rank =
+            region->first_rank < 0 ? -1 : region->first_rank + (int)region_part_of(region, address),
+        .name = region->id,
+        .bytes = region->bytes,
+        .offset = region_offset_of(region, address),
+    };
 }
 
 anax_status anax_address_owner(const void *address, int *rank, size_t *offset)
 {
     REQUIRE(rank);
     REQUIRE(offset);
-    const struct region *region = region_find(address);
-    const bool is_owned = region && region->first_rank >= 0 && region_holds(region, address, 0);
-    *rank = is_owned ? region->first_rank + (int)region_part_of(region, address) : -1;
-    *offset = is_owned ? region_offset_of(region, address) : 0;
+    const anax_location location = anax_address_locate(address);
+    *rank = location.rank;
+    *offset = location.rank >= 0 ? location.offset : 0;
     return ANAX_OK;
 }

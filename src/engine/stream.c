@@ -21,6 +21,17 @@ static anax_status check_stream(const anax_stream *stream)
     return check_queue(stream->queue);
 }
 
+static const struct task_type submit_type = {ANAX_TASK_SUBMIT, .flags = ANAX_TASK_ON_STREAM};
+static const struct task_type dequeue_type = {ANAX_TASK_DEQUEUE, .flags = ANAX_TASK_ON_STREAM};
+static const struct task_type query_type = {ANAX_TASK_WAIT,
+                                            .flags = ANAX_TASK_ON_STREAM | ANAX_TASK_POLLED};
+
+static COLD void note_entry(const struct task_type *type, const struct queue *queue,
+                            uint64_t number, const char *site)
+{
+    task_note(&(struct task){type, site, .number = number, .object_id = queue->id}, NULL, ANAX_OK);
+}
+
 anax_status queue_push(struct queue *queue, const struct task *task)
 {
     TRY(check_queue(queue));
@@ -33,6 +44,8 @@ anax_status queue_push(struct queue *queue, const struct task *task)
         atomic_fetch_add(&task->comm->queued, 1);
     if (task->type->hold)
         task->type->hold(&entry->task);
+    if (UNLIKELY(load_relaxed(&recorders)) && !task->type->is_rank)
+        note_entry(&submit_type, queue, load_acquire(&queue->submitted) + 1, task->site);
     scheduler_submit(queue, entry);
     return ANAX_OK;
 }
@@ -66,6 +79,8 @@ static COLD void skip(struct task *task, anax_status failure)
 
 static void run_entry(struct queue *queue, struct task *task)
 {
+    if (UNLIKELY(load_relaxed(&recorders)) && !task->type->is_rank)
+        note_entry(&dequeue_type, queue, load_relaxed(&queue->completed) + 1, task->site);
     anax_status status = queue->is_skipping ? raise_failure(queue, false) : ANAX_OK;
     if (status != ANAX_OK)
         skip(task, status);
@@ -114,7 +129,6 @@ static anax_status run_synchronize(struct task *task, anax_stream *within)
 {
     (void)within;
     struct queue *queue = task->object;
-    task->number = load_acquire(&queue->submitted);
     struct wait drained = wait_for_streams(&queue->completed, task->number, queue);
     TRY(await(&drained));
     return raise_failure(queue, true);
@@ -122,9 +136,12 @@ static anax_status run_synchronize(struct task *task, anax_stream *within)
 
 anax_status anax_stream_synchronize(anax_stream *stream)
 {
-    static const struct task_type type = {ANAX_TASK_WAIT, .run = run_synchronize};
+    static const struct task_type type = {ANAX_TASK_WAIT, .flags = ANAX_TASK_ON_STREAM,
+                                          .run = run_synchronize};
     TRY(check_stream(stream));
-    struct task task = {.object = stream->queue, .object_id = stream->queue->id};
+    struct task task = {.number = load_acquire(&stream->queue->submitted),
+                        .object = stream->queue,
+                        .object_id = stream->queue->id};
     return task_issue(&type, &task, NULL);
 }
 
@@ -134,6 +151,8 @@ anax_status anax_stream_query(anax_stream *stream, int *idle)
     REQUIRE(idle);
     const uint64_t submitted = load_acquire(&stream->queue->submitted);
     *idle = load_acquire(&stream->queue->completed) >= submitted;
+    if (UNLIKELY(load_relaxed(&recorders)) && *idle)
+        note_entry(&query_type, stream->queue, submitted, NULL);
     return raise_failure(stream->queue, false);
 }
 

@@ -29,6 +29,8 @@ struct anax_stream {
 struct task_type {
     anax_task_kind kind;
     bool is_unrecorded;
+    bool is_rank;   /* the whole life of a virtual rank */
+    uint32_t flags; /* for anax_task */
     /* `within` is the operator that issued the task, or NULL. */
     anax_status (*run)(struct task *task, anax_stream *within);
     /* The rest are optional. `skip` replaces `run` after a failure, which is the last error. `hold`
@@ -62,6 +64,10 @@ struct task {
         };
         const anax_call_spec *call;
         struct {
+            const anax_piece *pieces;
+            size_t piece_count;
+        };
+        struct {
             const anax_operator *op;
             struct turn *turn;
         };
@@ -71,7 +77,13 @@ struct task {
 /* How many recorders there are in the process. */
 extern atomic_int recorders;
 
-COLD anax_status task_run_recorded(struct task *task, anax_stream *within);
+NOINLINE anax_status task_run_recorded(struct task *task, anax_stream *within);
+
+/* Records something that takes no time, and that the caller has done. */
+COLD void task_note(const struct task *task, const anax_stream *within, anax_status status);
+
+/* The arguments of a built-in or registered collective, or NULL. The layer above defines it. */
+const anax_arguments *collective_arguments(const anax_operator *op, const char **algorithm);
 
 /* Copies the task to the end of the queue. */
 anax_status queue_push(struct queue *queue, const struct task *task);
@@ -112,10 +124,12 @@ static ALWAYS_INLINE anax_status task_run(const struct task_type *type, struct t
 }
 
 /* Refuses a task for the reason in the last error. */
+COLD anax_status task_refuse_at(const char *name, anax_status status, anax_stream *stream,
+                                const char *site);
+
 static inline anax_status task_refuse(const char *name, anax_status status, anax_stream *stream)
 {
-    error_in(name, status);
-    return stream && !stream->queue ? operator_fail(stream, status) : status;
+    return task_refuse_at(name, status, stream, NULL);
 }
 
 /* Returns from a task's public function unless `check` passes. */

@@ -40,7 +40,8 @@ static anax_status run_rank(struct task *task, anax_stream *within)
 
 static anax_status start_rank(struct run *run, int rank)
 {
-    static const struct task_type type = {ANAX_TASK_FLUSH, .is_unrecorded = true, .run = run_rank};
+    static const struct task_type type = {ANAX_TASK_FLUSH, .is_unrecorded = true, .is_rank = true,
+                                          .run = run_rank};
     anax_stream *stream;
     TRY(anax_stream_create(&stream));
     stream->queue->virtual_rank = run->comms[rank];
@@ -50,20 +51,47 @@ static anax_status start_rank(struct run *run, int rank)
     return status;
 }
 
+static anax_status make_roster(const anax_virtual_job *job, struct roster **roster)
+{
+    const size_t size = (size_t)job->ranks;
+    int *zeros = calloc(2 * size, sizeof *zeros), *blocks = zeros + size;
+    if (!zeros)
+        return OUT_OF_MEMORY("the virtual ranks");
+    for (int rank = 0; job->ranks_per_host && rank < job->ranks; rank++)
+        blocks[rank] = rank / job->ranks_per_host;
+    const int *labels[] = {
+        job->cache_of_rank,  job->numa_of_rank,    job->host_of_rank ? job->host_of_rank : blocks,
+        job->router_of_rank, job->chassis_of_rank, job->group_of_rank};
+    for (size_t layer = 0; layer < LENGTH(labels); layer++)
+        labels[layer] = labels[layer] ? labels[layer] : zeros;
+    const anax_status status = roster_create(job->ranks, labels, roster);
+    free(zeros);
+    return status;
+}
+
+static anax_status count_fullest_host(const struct roster *roster, int size, int *most)
+{
+    int *counts = calloc((size_t)roster->domains[ANAX_LAYER_HOST], sizeof *counts);
+    if (!counts)
+        return OUT_OF_MEMORY("the virtual ranks");
+    *most = 0;
+    for (int rank = 0; rank < size; rank++) {
+        const int count = ++counts[roster->domain_of_rank[ANAX_LAYER_HOST][rank]];
+        *most = MAX(*most, count);
+    }
+    free(counts);
+    return ANAX_OK;
+}
+
 static anax_status assemble(struct run *run, const struct manners *manners)
 {
     const int size = run->job->ranks;
-    const int per_host = run->job->ranks_per_host ? MIN(run->job->ranks_per_host, size) : size;
+    int per_host;
+    TRY(make_roster(run->job, &run->roster));
+    TRY(count_fullest_host(run->roster, size, &per_host));
+    if (run->job->cpus_per_host < (size_t)per_host)
+        run->roster->cpus = (int)run->job->cpus_per_host;
     TRY(virtual_network_create(size, per_host, &run->network));
-    int *hosts = malloc((size_t)size * sizeof *hosts);
-    if (!hosts)
-        return OUT_OF_MEMORY("the virtual ranks");
-    for (int rank = 0; rank < size; rank++)
-        hosts[rank] = rank / per_host;
-    const anax_status status =
-        roster_create(size, (const int *const[]){hosts, hosts, hosts}, &run->roster);
-    free(hosts);
-    TRY(status);
     while (run->assembled < size) {
         anax_comm **comm = &run->comms[run->assembled];
         TRY(comm_assemble(virtual_transport(run->network, run->assembled), run->roster, manners,

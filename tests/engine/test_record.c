@@ -91,8 +91,12 @@ static void a_recording_tells_streams_and_objects_apart(struct rank *self)
     EXPECT_OK(anax_stream_destroy(stream));
     EXPECT_OK(anax_notify_destroy(notify));
 
-    const anax_task *record = real_log.tasks[0], *wait = record + 1, *join = record + 2;
-    EXPECT_EQ(real_log.counts[0], 3);
+    const anax_task *record = real_log.tasks[0], *submit = record + 1, *dequeue = record + 2;
+    const anax_task *wait = record + 3, *join = record + 4;
+    EXPECT_EQ(real_log.counts[0], 5);
+    EXPECT(submit->kind == ANAX_TASK_SUBMIT && submit->stream == record->stream);
+    EXPECT(dequeue->kind == ANAX_TASK_DEQUEUE && dequeue->stream == submit->object);
+    EXPECT(submit->number == 1 && dequeue->number == 1 && join->number == 1);
     EXPECT(record->object != 0 && wait->object == record->object && wait->number == 1);
     EXPECT(wait->stream != record->stream && strstr(wait->site, "test_record.c:"));
     EXPECT(join->kind == ANAX_TASK_WAIT && join->object == wait->stream);
@@ -159,9 +163,9 @@ static void virtual_ranks_issue_the_tasks_of_real_ones(struct rank *self)
     ranks_meet(self);
     if (self->rank == 0) {
         anax_recorder_set(keep_task, &real_log);
-        EXPECT_OK(
-            anax_virtual_run(&(anax_virtual_job){sizeof(anax_virtual_job), reduce_virtually,
-                                                 &virtual_log, keep_task, &config, RANKS, 0}));
+        EXPECT_OK(anax_virtual_run(&(anax_virtual_job){sizeof(anax_virtual_job), reduce_virtually,
+                                                       &virtual_log, keep_task, &config,
+                                                       .ranks = RANKS}));
         EXPECT_EQ(real_log.begun, 0);
     }
     ranks_meet(self);

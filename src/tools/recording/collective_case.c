@@ -1,0 +1,231 @@
+#include "tools/recording/collective_case.h"
+
+#include "base/dtype.h"
+#include "base/sized.h"
+
+#include <anax/collectives.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* All ranks' buffers share 128 TiB of addresses. */
+#define MOST_VIRTUAL_BYTES ((size_t)1 << 45)
+
+enum { GAP = 3 }; /* elements between the blocks of a V collective */
+
+enum extent { NO_BLOCK, ONE_BLOCK, ALL_BLOCKS };
+
+static const struct form {
+    enum extent send, recv;
+    bool is_uneven, has_root;
+} forms[] = {
+    [ANAX_ALLREDUCE] = {ONE_BLOCK, ONE_BLOCK, false, false},
+    [ANAX_REDUCE] = {ONE_BLOCK, ONE_BLOCK, false, true},
+    [ANAX_BROADCAST] = {ONE_BLOCK, ONE_BLOCK, false, true},
+    [ANAX_ALLGATHER] = {ONE_BLOCK, ALL_BLOCKS, false, false},
+    [ANAX_ALLGATHERV] = {ONE_BLOCK, ALL_BLOCKS, true, false},
+    [ANAX_REDUCE_SCATTER] = {ALL_BLOCKS, ONE_BLOCK, false, false},
+    [ANAX_REDUCE_SCATTERV] = {ALL_BLOCKS, ONE_BLOCK, true, false},
+    [ANAX_GATHER] = {ONE_BLOCK, ALL_BLOCKS, false, true},
+    [ANAX_GATHERV] = {ONE_BLOCK, ALL_BLOCKS, true, true},
+    [ANAX_SCATTER] = {ALL_BLOCKS, ONE_BLOCK, false, true},
+    [ANAX_SCATTERV] = {ALL_BLOCKS, ONE_BLOCK, true, true},
+    [ANAX_ALLTOALL] = {ALL_BLOCKS, ALL_BLOCKS, false, false},
+    [ANAX_ALLTOALLV] = {ALL_BLOCKS, ALL_BLOCKS, true, false},
+    [ANAX_BARRIER] = {NO_BLOCK, NO_BLOCK, false, false},
+};
+
+/* One rank's arguments. */
+struct buffers {
+    size_t *counts, *offsets;
+    size_t own, own_offset, all; /* in elements */
+    char *send, *recv;
+};
+
+static size_t uneven_count(size_t most, int index)
+{
+    static const unsigned char eighths_less[] = {0, 3, 8, 1, 5};
+    const size_t less = eighths_less[(size_t)index % LENGTH(eighths_less)];
+    return most - (most / 8 * less + most % 8 * less / 8);
+}
+
+/* What two ranks exchange is the same both ways, as in place it must be. */
+static anax_status lay_out(const anax_collective_case *call, int rank, int size,
+                           struct buffers *buffers)
+{
+    *buffers = (struct buffers){.own = call->count,
+                                .own_offset = (size_t)rank * call->count,
+                                .all = (size_t)size * call->count};
+    if (!forms[call->collective].is_uneven)
+        return ANAX_OK;
+    buffers->counts = calloc(2 * (size_t)size, sizeof(size_t));
+    if (!buffers->counts)
+        return OUT_OF_MEMORY("the counts");
+    buffers->offsets = buffers->counts + size;
+    buffers->all = 0;
+    for (int peer = 0; peer < size; peer++) {
+        buffers->counts[peer] =
+            uneven_count(call->count, call->collective == ANAX_ALLTOALLV ? rank + peer : peer);
+        buffers->offsets[peer] = buffers->all;
+        buffers->all += buffers->counts[peer] + GAP;
+    }
+    buffers->own = buffers->counts[rank];
+    buffers->own_offset = buffers->offsets[rank];
+    return ANAX_OK;
+}
+
+static anax_status make_buffers(anax_comm *comm, const anax_collective_case *call,
+                                struct buffers *buffers)
+{
+    const struct form *form = &forms[call->collective];
+    const int rank = anax_comm_rank(comm);
+    const bool is_shareable =
+        (call->flags & ANAX_CASE_SHAREABLE) || ((call->flags & ANAX_CASE_MIXED) && rank % 2 == 0);
+    const size_t sent = form->send == ALL_BLOCKS ? buffers->all : buffers->own;
+    const size_t received = form->recv == ALL_BLOCKS ? buffers->all : buffers->own;
+    if (form->send == NO_BLOCK)
+        return ANAX_OK;
+    if (!(call->flags & ANAX_CASE_IN_PLACE) && call->collective != ANAX_BROADCAST) {
+        TRY(anax_virtual_buffer(comm, dtype_bytes(call->type, sent), is_shareable,
+                                (void **)&buffers->send));
+        return anax_virtual_buffer(comm, dtype_bytes(call->type, received), is_shareable,
+                                   (void **)&buffers->recv);
+    }
+    char *whole;
+    TRY(anax_virtual_buffer(comm, dtype_bytes(call->type, MAX(sent, received)), is_shareable,
+                            (void **)&whole));
+    char *own = whole + dtype_bytes(call->type, form->send != form->recv ? buffers->own_offset : 0);
+    buffers->send = form->send == ONE_BLOCK ? own : whole;
+    buffers->recv = form->recv == ONE_BLOCK ? own : whole;
+    return ANAX_OK;
+}
+
+static anax_status call_once(anax_comm *comm, const anax_collective_case *call,
+                             const struct buffers *buffers)
+{
+    const char *send = buffers->send;
+    char *recv = buffers->recv;
+    const size_t count = buffers->own, *counts = buffers->counts, *offsets = buffers->offsets;
+    const anax_dtype type = call->type;
+    switch (call->collective) {
+    case ANAX_ALLREDUCE:
+        return anax_allreduce(comm, send, recv, count, type, call->op, NULL);
+    case ANAX_REDUCE:
+        return anax_reduce(comm, send, recv, count, type, call->op, call->root, NULL);
+    case ANAX_BROADCAST:
+        return anax_broadcast(comm, recv, count, type, call->root, NULL);
+    case ANAX_ALLGATHER:
+        return anax_allgather(comm, send, recv, count, type, NULL);
+    case ANAX_ALLGATHERV:
+        return anax_allgatherv(comm, send, recv, counts, offsets, type, NULL);
+    case ANAX_REDUCE_SCATTER:
+        return anax_reduce_scatter(comm, send, recv, count, type, call->op, NULL);
+    case ANAX_REDUCE_SCATTERV:
+        return anax_reduce_scatterv(comm, send, recv, counts, offsets, type, call->op, NULL);
+    case ANAX_GATHER:
+        return anax_gather(comm, send, recv, count, type, call->root, NULL);
+    case ANAX_GATHERV:
+        return anax_gatherv(comm, send, count, recv, counts, offsets, type, call->root, NULL);
+    case ANAX_SCATTER:
+        return anax_scatter(comm, send, recv, count, type, call->root, NULL);
+    case ANAX_SCATTERV:
+        return anax_scatterv(comm, send, counts, offsets, recv, count, type, call->root, NULL);
+    case ANAX_ALLTOALL:
+        return anax_alltoall(comm, send, recv, count, type, NULL);
+    case ANAX_ALLTOALLV:
+        return anax_alltoallv(comm, send, counts, offsets, recv, counts, offsets, type, NULL);
+    default:
+        return anax_barrier(comm, NULL);
+    }
+}
+
+struct algorithm_choice {
+    char text[96];
+};
+
+static struct algorithm_choice choice_of(const anax_collective_case *call)
+{
+    struct algorithm_choice choice;
+    snprintf(choice.text, sizeof choice.text, "%s=%s", anax_collective_name(call->collective),
+             call->algorithm);
+    return choice;
+}
+
+anax_status collective_case_run(anax_comm *comm, const anax_collective_case *call)
+{
+    if (call->algorithm)
+        TRY(anax_comm_set_algorithm(comm, choice_of(call).text));
+    struct buffers buffers;
+    TRY(lay_out(call, anax_comm_rank(comm), anax_comm_size(comm), &buffers));
+    anax_status status = make_buffers(comm, call, &buffers);
+    for (int made = 0; status == ANAX_OK && made < MAX(call->calls, 1); made++)
+        status = call_once(comm, call, &buffers);
+    free(buffers.counts);
+    return status;
+}
+
+anax_status collective_case_check(const anax_collective_case *call, int ranks)
+{
+    CHECK_SIZED(anax_collective_case, call);
+    if ((size_t)call->collective >= LENGTH(forms))
+        return REFUSE("%d is not a collective", (int)call->collective);
+    if (call->flags & ~(ANAX_CASE_IN_PLACE | ANAX_CASE_SHAREABLE | ANAX_CASE_MIXED))
+        return REFUSE("the case has unknown flags %#x", call->flags);
+    if (call->calls < 0)
+        return REFUSE("the case has %d calls", call->calls);
+    TRY(check_count(call->type, call->count));
+    TRY(check_op(call->type, call->op));
+    if (ranks < 1)
+        return ANAX_OK; /* the job is refused for that */
+    const struct form *form = &forms[call->collective];
+    if (form->has_root && (call->root < 0 || call->root >= ranks))
+        return REFUSE("the root is %d, but the ranks are 0 to %d", call->root, ranks - 1);
+    const size_t blocks = form->send == ALL_BLOCKS || form->recv == ALL_BLOCKS ? (size_t)ranks : 1;
+    if (dtype_bytes(call->type, call->count) > MOST_VIRTUAL_BYTES / (size_t)ranks / blocks)
+        return REFUSE("the buffers of %d virtual ranks with a count of %zu exceed 32 TiB", ranks,
+                      call->count);
+    return ANAX_OK;
+}
+
+struct case_job {
+    const anax_virtual_job *ranks;
+    const anax_collective_case *call;
+};
+
+static anax_status run_case(anax_comm *comm, void *context)
+{
+    return collective_case_run(comm, ((const struct case_job *)context)->call);
+}
+
+static void pass_task_on(const anax_task *task, void *context)
+{
+    const anax_virtual_job *ranks = ((const struct case_job *)context)->ranks;
+    ranks->recorder(task, ranks->context);
+}
+
+anax_status anax_record_collective(const anax_virtual_job *ranks, const anax_collective_case *call,
+                                   anax_recording **recording)
+{
+    CHECK_SIZED(anax_virtual_job, ranks);
+    TRY(collective_case_check(call, ranks->ranks));
+    /* As part of the configuration, a wrong name is refused before any rank runs. */
+    anax_config config = ANAX_CONFIG_INIT;
+    if (ranks->config) {
+        CHECK_SIZED(anax_config, ranks->config);
+        config = *ranks->config;
+        config.size = sizeof config;
+    }
+    struct algorithm_choice choice;
+    anax_collective_case unnamed = *call;
+    if (call->algorithm) {
+        choice = choice_of(call);
+        config.algorithm = choice.text;
+        unnamed.algorithm = NULL;
+    }
+    anax_virtual_job job = *ranks;
+    job.size = sizeof job;
+    job.run = run_case;
+    job.recorder = ranks->recorder ? pass_task_on : NULL;
+    job.context = &(struct case_job){ranks, &unnamed};
+    job.config = &config;
+    return anax_record_job(&job, recording);
+}
