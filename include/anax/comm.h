@@ -88,7 +88,12 @@ ANAX_API int anax_comm_size(const anax_comm *comm);
 typedef enum anax_layer {
     ANAX_LAYER_CACHE = 0, /* ranks that share a last-level cache */
     ANAX_LAYER_NUMA = 1,
-    ANAX_LAYER_HOST = 2 /* ranks that share memory */
+    ANAX_LAYER_HOST = 2, /* ranks that share memory */
+    /* The network's levels. Where the ranks' places are unknown, each host counts as a router, a
+     * chassis and a group of its own. */
+    ANAX_LAYER_ROUTER = 3,
+    ANAX_LAYER_CHASSIS = 4,
+    ANAX_LAYER_GROUP = 5
 } anax_layer;
 
 /* Gives the domain of every rank, numbered from 0 in order of lowest rank, and how many domains

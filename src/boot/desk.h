@@ -6,6 +6,7 @@
 #include "base/list.h"
 #include "boot/token.h"
 
+struct packet;
 struct visitor;
 
 struct desk {
@@ -31,12 +32,21 @@ struct desk *desk_find(const struct token *name);
  * reached leaves a little later. */
 void visitor_reply(struct visitor *visitor, uint32_t kind, const void *body, size_t bytes, int fd);
 
+/* The same for a packet (connection.h), of which many visitors can share one copy. */
+void visitor_send(struct visitor *visitor, struct packet *packet);
+
+/* A place for the desk's own use, NULL at first. */
+void **visitor_note(struct visitor *visitor);
+
+int visitor_socket(const struct visitor *visitor);
+
 /* ---- For the service thread ---- */
 
 void visitor_greet(int fd);
 
-/* Drops those that have not proved themselves by `now`. Returns whether any such are left. */
-bool visitors_drop_overdue(uint64_t now);
+/* Strangers are visitors that have yet to prove themselves. */
+int strangers_count(void);
+void strangers_drop_older(uint64_t age);
 
 void desks_report_trouble(anax_status status);
 void desks_forget(void);

@@ -57,17 +57,18 @@ anax_status proof_make(const struct challenge *challenge, const struct pass *pas
 struct verdict proof_judge(const struct challenge *challenge, const struct proof *proof,
                            const struct secret *secret)
 {
-    struct verdict verdict = {
-        .admitted = secret && proof->challenge.version == PROTOCOL_VERSION &&
-                    is_signed(VISITOR, challenge, proof, secret, proof->mac),
-    };
-    if (verdict.admitted)
+    struct verdict verdict = {.ruling = secret ? RULING_WRONG_SECRET : RULING_NO_DESK};
+    if (secret && proof->challenge.version == PROTOCOL_VERSION &&
+        is_signed(VISITOR, challenge, proof, secret, proof->mac)) {
+        verdict.ruling = RULING_ADMITTED;
         sign(SERVICE, challenge, proof, secret, verdict.mac);
+    }
     return verdict;
 }
 
 bool verdict_is_good(const struct challenge *challenge, const struct proof *proof,
                      const struct secret *secret, const struct verdict *verdict)
 {
-    return verdict->admitted && is_signed(SERVICE, challenge, proof, secret, verdict->mac);
+    return verdict->ruling == RULING_ADMITTED &&
+           is_signed(SERVICE, challenge, proof, secret, verdict->mac);
 }

@@ -10,7 +10,7 @@
 #include "boot/token.h"
 
 /* Covers all that ranks share: these messages, cards, and the layout of shared memory. */
-enum { PROTOCOL_VERSION = 1 };
+enum { PROTOCOL_VERSION = 2 };
 
 struct challenge {
     char magic[4];
@@ -24,8 +24,10 @@ struct proof {
     unsigned char mac[32];
 };
 
+enum ruling { RULING_WRONG_SECRET, RULING_ADMITTED, RULING_NO_DESK };
+
 struct verdict {
-    uint32_t admitted;
+    uint32_t ruling;
     unsigned char mac[32];
 };
 

@@ -13,6 +13,8 @@ anax_status id_read(const anax_id *id, struct pass *pass);
 struct invitation {
     struct pass pass; /* not needed by a job of one rank */
     int rank, size;
+    const char *interface; /* as ANAX_INTERFACE; NULL is as "" */
+    double timeout;        /* for start-up, in seconds, or ANAX_FOREVER */
 };
 
 anax_status invitation_from_environment(const struct settings *settings,

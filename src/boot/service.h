@@ -29,10 +29,16 @@ struct watch {
 /* Calls on_ready while the descriptor is readable or hung up. */
 anax_status service_watch(struct watch *watch);
 
+/* Whether to go on calling it for input. */
+void service_watch_input(struct watch *watch, bool wanted);
+
 /* Whether to call it also while the descriptor is writable. */
 void service_watch_output(struct watch *watch, bool wanted);
 
 /* Closes the descriptor too, unless it is -1. No call follows. */
 void service_unwatch(struct watch *watch);
+
+/* Runs the callbacks of some descriptors that are ready, and returns whether there were any. */
+bool service_run_ready(void);
 
 #endif

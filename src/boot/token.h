@@ -2,7 +2,7 @@
 #ifndef ANAX_BOOT_TOKEN_H
 #define ANAX_BOOT_TOKEN_H
 
-#include "base/common.h"
+#include "boot/address.h"
 
 #include <string.h>
 
@@ -14,11 +14,24 @@ struct secret {
     unsigned char bytes[32];
 };
 
-/* Where a desk (service.h) is, and what opens it. */
+/* shm.c initialises a pass by position, and leaves its addresses out. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+enum { MOST_ADDRESSES = 8 };
+
+enum pass_trait {
+    PASS_MAY_BE_EARLY = 1,    /* the desk may not be open yet, so a visit keeps trying */
+    PASS_LEADS_TO_RANK_0 = 2, /* the desk is in that rank's process */
+};
+
+/* Where a desk (desk.h) is, and what opens it. The service's Unix socket is tried first, unless its
+ * name is zeros, and then those of the addresses that are set. */
 struct pass {
     struct token service;
     struct token desk;
     struct secret secret;
+    struct address addresses[MOST_ADDRESSES];
+    uint32_t traits;
 };
 
 anax_status random_fill(void *bytes, size_t count);

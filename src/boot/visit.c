@@ -2,25 +2,32 @@
 
 #include "base/clock.h"
 #include "base/process.h"
-#include "boot/service.h"
+#include "boot/search.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
 
-/* With an `fd` of -1 it just lets a moment pass. */
-static anax_status wait_for(struct visit *visit, int fd, short events)
+int visit_nap(const struct visit *visit)
+{
+    return visit->patience.interrupt ? 1 : 20;
+}
+
+anax_status visit_check_patience(struct visit *visit)
 {
     const struct patience *patience = &visit->patience;
-    struct pollfd ready = {fd, events, 0};
-    if (poll(&ready, 1, patience->interrupt || fd < 0 ? 1 : 20) > 0)
-        return ANAX_OK;
     if (clock_now() >= visit->deadline)
         return FAIL(ANAX_ERR_TIMEOUT, "it did not answer in time");
     const anax_status status =
         patience->interrupt ? patience->interrupt(patience->context) : ANAX_OK;
     visit->was_interrupted = status != ANAX_OK;
     return status;
+}
+
+static anax_status wait_for(struct visit *visit, short events)
+{
+    struct pollfd ready = {visit->socket, events, 0};
+    return poll(&ready, 1, visit_nap(visit)) > 0 ? ANAX_OK : visit_check_patience(visit);
 }
 
 static anax_status connection_lost(void)
@@ -36,7 +43,7 @@ static anax_status write_all(struct visit *visit, const void *buffer, size_t byt
         if (sent >= 0)
             done += (size_t)sent;
         else if (errno == EAGAIN || errno == EINTR)
-            TRY(wait_for(visit, visit->socket, POLLOUT));
+            TRY(wait_for(visit, POLLOUT));
         else
             return connection_lost();
     }
@@ -77,7 +84,7 @@ anax_status visit_read(struct visit *visit, void *buffer, size_t bytes)
         if (got > 0)
             done += (size_t)got;
         else if (got < 0 && (errno == EAGAIN || errno == EINTR))
-            TRY(wait_for(visit, visit->socket, POLLIN));
+            TRY(wait_for(visit, POLLIN));
         else
             return got < 0 && errno == EMFILE ? FAIL_ERRNO("receive shared memory")
                                               : connection_lost();
@@ -96,45 +103,12 @@ anax_status visit_send(struct visit *visit, uint32_t kind, const void *body, siz
     return write_all(visit, &request, sizeof request.frame + bytes);
 }
 
-static anax_status connect_to(struct visit *visit, const struct token *service)
-{
-    while ((visit->socket = token_connect(service)) < 0) {
-        if (errno == ECONNREFUSED)
-            return FAIL(ANAX_ERR_PEER, "nothing on this host listens at its socket");
-        if (errno != EAGAIN && errno != EINTR)
-            return FAIL_ERRNO("connect to another rank");
-        TRY(wait_for(visit, -1, 0)); /* its backlog is full */
-    }
-    return ANAX_OK;
-}
-
-/* A service that is out of descriptors cannot say so, but its own process can find out. */
-static anax_status await_greeting(struct visit *visit, const struct token *service)
-{
-    while (poll(&(struct pollfd){visit->socket, POLLIN, 0}, 1, 0) <= 0) {
-        TRY(service_check(service));
-        TRY(wait_for(visit, visit->socket, POLLIN));
-    }
-    return ANAX_OK;
-}
-
 anax_status visit_begin(struct visit *visit, const struct pass *pass,
                         const struct patience *patience)
 {
-    struct challenge challenge;
-    struct proof proof;
-    struct verdict verdict;
     *visit = (struct visit){.socket = -1, .received_fd = -1, .patience = *patience};
     visit->deadline = deadline_after(clock_now(), patience->timeout);
-    TRY(connect_to(visit, &pass->service));
-    TRY(await_greeting(visit, &pass->service));
-    TRY(visit_read(visit, &challenge, sizeof challenge));
-    TRY(proof_make(&challenge, pass, &proof));
-    TRY(write_all(visit, &proof, sizeof proof));
-    TRY(visit_read(visit, &verdict, sizeof verdict));
-    if (!verdict_is_good(&challenge, &proof, &pass->secret, &verdict))
-        return FAIL(ANAX_ERR_PEER, "it does not know this secret");
-    return ANAX_OK;
+    return search_for_desk(visit, pass);
 }
 
 void visit_end(struct visit *visit)

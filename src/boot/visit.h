@@ -30,4 +30,9 @@ anax_status visit_send(struct visit *visit, uint32_t kind, const void *body, siz
 /* Reads a frame's header, or its body. */
 anax_status visit_read(struct visit *visit, void *buffer, size_t bytes);
 
+/* For whatever waits on a visit's behalf: how many milliseconds it may sleep at a time, and whether
+ * it may go on afterwards. */
+int visit_nap(const struct visit *visit);
+anax_status visit_check_patience(struct visit *visit);
+
 #endif

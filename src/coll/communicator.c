@@ -73,7 +73,10 @@ anax_status communicator_start(const struct invitation *invitation, const struct
         {"their tuning (ANAX_TUNING)", recipe->policy.tuning->digest},
     };
     anax_comm *made;
-    TRY(comm_start(invitation, &recipe->manners, terms, parent, &made));
+    struct invitation full = *invitation;
+    full.timeout = recipe->manners.timeout;
+    full.interface = getenv("ANAX_INTERFACE");
+    TRY(comm_start(&full, &recipe->manners, terms, parent, &made));
     const anax_status status = state_equip(made, &recipe->policy);
     if (status == ANAX_OK)
         *comm = made;
