@@ -8,6 +8,7 @@
 
 #include <anax/info.h>
 #include <anax/stream.h>
+#include <stdlib.h>
 
 anax_status refuse_call(const char *name, anax_status status, anax_stream *stream)
 {
