@@ -86,9 +86,10 @@ typedef struct anax_rounds_spec {
     const size_t *recv_offsets;
     /* For the two all-to-alls on n ranks: if not 0, each round is cut into ceil(n / step) parts,
      * which count as rounds themselves. Part p sends to rank + d and receives from rank - d, modulo
-     * n, for each d from p * step to below both (p + 1) * step and n. Not in place. */
+     * n, for each d from p * step to below both (p + 1) * step and n. */
     uint32_t step;
-    /* For those and ANAX_ALLGATHER: if not 0, leave this rank's own block of `recv` alone. */
+    /* For those and ANAX_ALLGATHER: if not 0, leave this rank's own block of `recv` alone. Neither
+     * this nor `step` works in place, and all ranks give the same. */
     uint32_t skips_own_block;
 } anax_rounds_spec;
 

@@ -168,7 +168,7 @@ static enum outcome drive_one(struct thread *thread, uint64_t now)
     return outcome;
 }
 
-static void listen_for(struct bell_set *bells, const struct wait *wait)
+void scheduler_listen_for(struct bell_set *bells, const struct wait *wait)
 {
     if (wait->peer < 0)
         bell_arm(bells, &local_bell);
@@ -189,7 +189,7 @@ static uint64_t listen_for_queues_locked(const struct thread *thread, struct bel
             continue;
         }
         if (queue->parked)
-            listen_for(bells, queue->parked);
+            scheduler_listen_for(bells, queue->parked);
         const uint64_t ready = ready_at(thread, queue);
         until = MIN(until, ready);
     }
@@ -205,7 +205,7 @@ static void sleep_as_caller(const struct thread *thread, const struct wait *wait
         until = listen_for_queues_locked(thread, &bells);
         process_unlock(LOCK_SCHEDULER);
     }
-    listen_for(&bells, wait);
+    scheduler_listen_for(&bells, wait);
     until = MIN(until, wait->wake_at);
     if (until > now && !wait_is_over(wait))
         bell_sleep(&bells, now, until);
@@ -359,8 +359,21 @@ static void activate_locked(struct queue *queue, uint64_t now)
         crew_summon(all.crew);
 }
 
+static void submit_to_pool(struct queue *queue, struct entry *entry)
+{
+    store_release(&queue->submitted, load_relaxed(&queue->submitted) + 1);
+    struct link *newest = load_relaxed(&queue->incoming);
+    do
+        entry->link.next = newest;
+    while (!atomic_compare_exchange_weak(&queue->incoming, &newest, &entry->link));
+}
+
 void scheduler_submit(struct queue *queue, struct entry *entry)
 {
+    if (queue->is_pooled) {
+        submit_to_pool(queue, entry);
+        return;
+    }
     const uint64_t submitter = this_thread()->id, now = clock_now();
     process_lock(LOCK_SCHEDULER);
     list_append(&queue->entries, &entry->link);

@@ -26,6 +26,10 @@ struct queue {
     struct failure failure;
     bool is_detached;
 
+    /* A pool's queue is never active, and has no need of the lock; see pool.h. */
+    bool is_pooled;
+    struct link *_Atomic incoming; /* entries that its driver has yet to see, newest first */
+
     struct link link; /* among the active queues, while it has entries */
     bool is_driven;
     int calls;              /* of users' functions, begun and not ended */
@@ -82,6 +86,9 @@ void scheduler_submit(struct queue *queue, struct entry *entry);
 
 /* Returns when the wait is over, or at its wake_at. */
 void scheduler_wait(struct wait *wait);
+
+/* Arms the bells that ring when the wait may be over. */
+void scheduler_listen_for(struct bell_set *bells, const struct wait *wait);
 
 /* Leaves this thread's streams to the workers. */
 void scheduler_stop_attending(void);

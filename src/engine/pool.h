@@ -1,0 +1,29 @@
+/* Streams with workers of their own. Tasks reach them without a lock, and while they are idle they
+ * cost the rest of the process nothing. Each takes tasks from one thread at a time.
+ *
+ * On virtual ranks they are ordinary streams of the world, and there are no workers. */
+#ifndef ANAX_ENGINE_POOL_H
+#define ANAX_ENGINE_POOL_H
+
+#include "engine/wait.h"
+
+#include <anax/stream.h>
+
+struct pool;
+
+/* Stream i belongs to worker i % workers. */
+anax_status pool_create(int streams, int workers, struct pool **pool);
+
+/* Waits for the tasks, ignoring their failures. NULL is allowed. */
+void pool_destroy(struct pool *pool);
+
+anax_stream *pool_stream(const struct pool *pool, int index);
+
+/* Call it after queueing some tasks; until then the worker may sleep. */
+void pool_announce(struct pool *pool, int index);
+
+/* Waits for a counter that a task already on that stream moves. Meanwhile this thread runs the
+ * stream, unless its worker does. The wait hook of `comm` is called. */
+void pool_await(struct pool *pool, int index, anax_comm *comm, const counter *word, uint64_t value);
+
+#endif
