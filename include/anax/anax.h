@@ -10,6 +10,7 @@
 #define ANAX_ANAX_H
 
 #include <anax/algorithm.h>
+#include <anax/batch.h>
 #include <anax/channel.h>
 #include <anax/collectives.h>
 #include <anax/comm.h>
@@ -19,6 +20,7 @@
 #include <anax/messages.h>
 #include <anax/operator.h>
 #include <anax/record.h>
+#include <anax/server.h>
 #include <anax/status.h>
 #include <anax/stream.h>
 #include <anax/tasks.h>

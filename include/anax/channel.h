@@ -30,9 +30,13 @@ ANAX_API anax_status anax_channel_get(anax_comm *comm, int peer, int lane, anax_
 /* -1 if `channel` is NULL. */
 ANAX_API int anax_channel_peer(const anax_channel *channel);
 
-/* The largest payload of one post: the same on all ranks, and at least 8 KiB. A mailbox has room
- * for three such payloads at any time. 0 if `comm` is NULL. */
+/* The largest payload that every channel takes in one post: the same on all ranks, and at least
+ * 8 KiB. 0 if `comm` is NULL. */
 ANAX_API size_t anax_post_limit(const anax_comm *comm);
+
+/* The largest that this channel takes: the same at both ends, and more between hosts. Its mailbox
+ * has room for three such payloads at any time. 0 if `channel` is NULL. */
+ANAX_API size_t anax_channel_post_limit(const anax_channel *channel);
 
 ANAX_END_DECLS
 

@@ -39,7 +39,8 @@ typedef struct anax_destination {
 
 /* Every destination gets ((s0 op s1) op s2 ...) / divisor, element by element.
  *
- * Operands are aligned to their element, and any of them may lie in a peer's window. They have one
+ * Operands are aligned to their element, and any of them may lie in a peer's window, but only one
+ * on another host; that one may be both a source and a destination. They have one
  * type, or mix f32 with one of f16 and bf16; the result is rounded once. A destination may be
  * exactly a source of the same type, and must not overlap one otherwise. */
 typedef struct anax_move_spec {
@@ -144,9 +145,9 @@ ANAX_API anax_status anax_event_wait_at(anax_event *event, anax_stream *stream, 
 
 /* ---- Post and take ----
  *
- * A post copies a payload of up to anax_post_limit() bytes into the peer's mailbox, and waits only
- * while that is full. A take waits for the oldest payload with its tag. If the two differ in bytes
- * or in total, the communicator fails with ANAX_ERR_MISMATCH. */
+ * A post copies a payload of up to anax_channel_post_limit() bytes into the peer's mailbox, and
+ * waits only while that is full. A take waits for the oldest payload with its tag. If the two
+ * differ in bytes or in total, the communicator fails with ANAX_ERR_MISMATCH. */
 
 /* NULL stands for an envelope of zeros. On ANAX_LANE_COLLECTIVE takes come in the order of the
  * posts, whatever their tags. */

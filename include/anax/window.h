@@ -14,7 +14,8 @@ ANAX_BEGIN_DECLS
  * only the pages that are touched. */
 ANAX_API anax_status anax_window_create(anax_comm *comm, size_t bytes, anax_window **window);
 
-/* Local. None of this rank's pending tasks may use the window. NULL is allowed. */
+/* Local. None of this rank's pending tasks may use the window, and no rank on another host may use
+ * this rank's part any more. NULL is allowed. */
 ANAX_API anax_status anax_window_destroy(anax_window *window);
 
 /* Where the part of `rank` starts. It is aligned to a page. */

@@ -41,6 +41,11 @@ static inline void spin_lock(spinlock *lock)
         sched_yield(); /* the holder may need this core */
 }
 
+static inline bool spin_try_lock(spinlock *lock)
+{
+    return !atomic_exchange_explicit(lock, true, memory_order_acquire);
+}
+
 static inline void spin_unlock(spinlock *lock)
 {
     store_release(lock, false);

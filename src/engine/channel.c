@@ -1,8 +1,25 @@
 #include "engine/channel.h"
 
+#include "engine/remote.h"
 #include "engine/signature.h"
 
 #include <stdlib.h>
+
+static anax_status connect_channel(anax_channel *channel)
+{
+    struct transport *transport = channel->comm->transport;
+    const int *hosts = channel->comm->roster->domain_of_rank[ANAX_LAYER_HOST];
+    const bool is_remote = hosts[channel->peer] != hosts[transport->rank];
+    const int lane = channel->lane - FIRST_LANE;
+    channel->ring_bytes = is_remote && transport->remote_ring_bytes ? transport->remote_ring_bytes
+                                                                    : transport->ring_bytes;
+    if (!is_remote || !transport->fabric) {
+        channel->quick = channel->comm;
+        return transport->ops->connect(transport, channel->peer, lane, &channel->in, &channel->out);
+    }
+    TRY(fabric_link(transport->fabric, channel->peer, &channel->link));
+    return link_ports(channel->link, lane, &channel->in, &channel->out);
+}
 
 static anax_status open_locked(anax_comm *comm, int peer, int lane, anax_channel **channel)
 {
@@ -16,23 +33,23 @@ static anax_status open_locked(anax_comm *comm, int peer, int lane, anax_channel
     anax_channel *_Atomic *slot = &group->channels[peer % PEERS_PER_GROUP][lane - FIRST_LANE];
     anax_channel *made = load_relaxed(slot);
     if (!made) {
-        struct port *in, *out;
-        TRY(comm->transport->ops->connect(comm->transport, peer, lane - FIRST_LANE, &in, &out));
         made = malloc(sizeof *made);
         if (!made)
             return OUT_OF_MEMORY("a channel");
         *made = (anax_channel){
-            comm,
-            comm->generation,
-            peer,
-            lane,
-            in,
-            out,
-            &comm->board->pages[peer].bell,
-            comm->transport->ring_bytes,
+            .comm = comm,
+            .generation = comm->generation,
+            .peer = peer,
+            .lane = lane,
+            .peer_bell = &comm->board->pages[peer].bell,
             .inbox = {.taken = counter_origin, .set_aside = LIST_INIT(made->inbox.set_aside)},
             .outbox = {.posted = counter_origin, .known_taken = counter_origin},
         };
+        const anax_status status = connect_channel(made);
+        if (status != ANAX_OK) {
+            free(made);
+            return status;
+        }
         store_release(slot, made);
     }
     *channel = made;
@@ -97,10 +114,15 @@ size_t anax_post_limit(const anax_comm *comm)
     return comm ? comm->post_limit : 0;
 }
 
+size_t anax_channel_post_limit(const anax_channel *channel)
+{
+    return channel ? channel->ring_bytes / POSTS_PER_RING : 0;
+}
+
 anax_status channel_await(anax_channel *channel, uint64_t call, const counter *word, uint64_t value,
                           double timeout, const char *awaited)
 {
-    if (spin_until(word, value))
+    if (!channel->link && spin_until(word, value))
         return ANAX_OK;
     struct wait wait = {word,
                         value,
@@ -124,9 +146,26 @@ static ALWAYS_INLINE uint64_t record(anax_channel *channel, int index, const ana
     return number;
 }
 
+static NOINLINE anax_status record_remotely(struct task *task, uint64_t call, uint64_t key)
+{
+    anax_channel *channel = task->channel;
+    task->number = ++channel->recorded[task->index];
+    for (bool is_sent = false; !is_sent;) {
+        struct hurdle hurdle = {0};
+        const anax_status status = link_record(channel->link, channel->lane - FIRST_LANE,
+                                               task->index, task->number, key, &hurdle);
+        is_sent = !hurdle.word;
+        TRY(remote_settle(channel->comm, call, channel->peer, status, &hurdle, NULL, NULL));
+    }
+    return ANAX_OK;
+}
+
 static anax_status run_record(struct task *task, anax_stream *within)
 {
-    TRY(comm_health(task->comm, call_within(within, task->comm)));
+    const uint64_t call = call_within(within, task->comm);
+    TRY(comm_health(task->comm, call));
+    if (UNLIKELY(task->channel->link))
+        return record_remotely(task, call, call == NOT_A_CALL ? 0 : within->key);
     task->number = record(task->channel, task->index, within);
     return ANAX_OK;
 }
@@ -174,7 +213,9 @@ static anax_status run_wait(struct task *task, anax_stream *within)
 /* Within a host, a write has landed when its move ends. */
 static anax_status run_flush(struct task *task, anax_stream *within)
 {
-    return comm_health(task->comm, call_within(within, task->comm));
+    const uint64_t call = call_within(within, task->comm);
+    TRY(comm_health(task->comm, call));
+    return task->channel->link ? remote_flush(task->comm, call, task->channel->peer) : ANAX_OK;
 }
 
 static inline anax_status check_signal(const struct task *task, const anax_stream *stream)

@@ -27,11 +27,14 @@ struct inbox {
 
 struct anax_channel {
     anax_comm *comm;
+    const anax_comm
+        *quick; /* the same, unless the peer is on another host: no short cut goes there */
     unsigned generation;
     int peer, lane;
     struct port *in, *out;
     struct bell *peer_bell;
     size_t ring_bytes;
+    struct peer_link *link; /* NULL within a host */
     struct inbox inbox;
     struct outbox outbox;
     uint64_t recorded[ANAX_CHANNEL_NOTIFIES];
@@ -53,7 +56,7 @@ static inline anax_status check_channel(const anax_channel *channel, const anax_
 
 static ALWAYS_INLINE bool is_quick_on(const anax_channel *channel, const anax_stream *stream)
 {
-    return channel && is_quick(stream) && stream->quick == channel->comm &&
+    return channel && is_quick(stream) && stream->quick == channel->quick &&
            (channel->lane != ANAX_LANE_COLLECTIVE || stream->call != NOT_A_CALL);
 }
 

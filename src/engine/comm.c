@@ -1,6 +1,7 @@
 #include "engine/comm.h"
 
 #include "engine/channel.h"
+#include "engine/remote.h"
 #include "engine/wait.h"
 
 #include <stdlib.h>
@@ -21,6 +22,7 @@ anax_status comm_assemble(struct transport *transport, struct roster *roster,
     made->page = &made->board->pages[made->rank];
     made->transport = transport;
     made->post_limit = transport->ring_bytes / POSTS_PER_RING;
+    made->remote_post_limit = MAX(transport->remote_ring_bytes / POSTS_PER_RING, made->post_limit);
     made->manners = *manners;
     made->roster = roster;
     made->scratch = (anax_window){made, transport->scratch, .generation = process_generation};
@@ -39,7 +41,15 @@ void comm_leave(anax_comm *comm)
 {
     struct wait drained = wait_for_streams(&comm->unqueued, load_acquire(&comm->queued), NULL);
     await(&drained);
+    if (comm->transport->fabric && !load_relaxed(&comm->page->has_left))
+        remote_leave(comm, comm->manners.timeout);
     store_release(&comm->page->has_left, true);
+}
+
+void transport_close(struct transport *transport)
+{
+    fabric_close(transport->fabric);
+    transport->ops->close(transport);
 }
 
 void comm_disassemble(anax_comm *comm)
@@ -48,7 +58,7 @@ void comm_disassemble(anax_comm *comm)
         anax_window_destroy(window);
     }
     channels_close(comm);
-    comm->transport->ops->close(comm->transport);
+    transport_close(comm->transport);
     pthread_mutex_destroy(&comm->mutex);
     free(comm);
 }

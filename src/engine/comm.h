@@ -8,12 +8,15 @@
 
 #include <anax/comm.h>
 
-enum { LAYERS = ANAX_LAYER_HOST + 1, PEERS_PER_GROUP = 16 };
+enum { LAYERS = ANAX_LAYER_GROUP + 1, PEERS_PER_GROUP = 16 };
 
 /* What all ranks agreed on about where they are. Virtual ranks share one. */
 struct roster {
     int *domain_of_rank[LAYERS];
     int domains[LAYERS];
+    bool is_known[LAYERS];
+    const struct anax_machine *machine; /* the same on all ranks; NULL without one */
+    struct anax_machine *owned_machine; /* that, if it ends with the roster */
     int cpus; /* that the ranks have between them; 0 if each has one to itself */
 };
 
@@ -41,12 +44,13 @@ struct anax_comm {
     struct board *board;
     struct rank_page *page; /* this rank's */
     struct transport *transport;
-    counter issued;       /* collective calls so far, queued ones included */
-    uint64_t last_queued; /* the number of the last one that went on a stream */
-    uint64_t last_key;    /* of the last one that began; see signature.h */
-    size_t post_limit;
+    counter issued;                       /* collective calls so far, queued ones included */
+    uint64_t last_queued;                 /* the number of the last one that went on a stream */
+    uint64_t last_key;                    /* of the last one that began; see signature.h */
+    size_t post_limit, remote_post_limit; /* within a host, and between hosts */
     struct manners manners;
     struct roster *roster;
+    struct address address; /* at which other hosts reach this rank; none on one host */
     bool is_virtual;
     void *collectives; /* belongs to the layer above */
     anax_window scratch;
@@ -69,10 +73,14 @@ anax_status comm_assemble(struct transport *transport, struct roster *roster,
                           const struct manners *manners, anax_comm **comm);
 void comm_disassemble(anax_comm *comm);
 
+/* For one that no communicator has taken. */
+void transport_close(struct transport *transport);
+
 /* Tells peers that this rank makes no more calls, once its queued ones are done. */
 void comm_leave(anax_comm *comm);
 
-/* `labels[layer][rank]` are any numbers that are equal within a domain. */
+/* `labels[layer][rank]` are any numbers that are equal within a domain. A layer above the
+ * host may be NULL, for unknown: each host is then a domain of it. */
 anax_status roster_create(int size, const int *const labels[LAYERS], struct roster **roster);
 void roster_destroy(struct roster *roster);
 

@@ -54,9 +54,9 @@ static ALWAYS_INLINE bool is_plain_payload(const anax_channel *channel, const vo
 
 static inline anax_status check_payload_bytes(const anax_channel *channel, size_t bytes)
 {
-    if (UNLIKELY(bytes > channel->comm->post_limit))
-        return REFUSE("the payload has %zu bytes, but anax_post_limit() is %zu", bytes,
-                      channel->comm->post_limit);
+    if (UNLIKELY(bytes > channel->ring_bytes / POSTS_PER_RING))
+        return REFUSE("the payload has %zu bytes, but anax_channel_post_limit() is %zu", bytes,
+                      channel->ring_bytes / POSTS_PER_RING);
     return ANAX_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "engine/channel.h"
 #include "engine/operands.h"
+#include "engine/remote.h"
+#include "engine/start.h"
 #include "kernels/kernels.h"
 #include "transport/shm/segment.h"
 
@@ -43,6 +45,33 @@ static void drop_windows(struct task *task)
 static const struct task_type move_type = {ANAX_TASK_MOVE, .run = run_move, .hold = hold_windows,
                                            .drop = drop_windows};
 
+static anax_status run_remote_move(struct task *task, anax_stream *within)
+{
+    const uint64_t call = call_within(within, task->comm);
+    TRY(comm_health(task->comm, call));
+    return remote_move(task->comm, call, task->move);
+}
+
+static const struct task_type remote_move_type = {ANAX_TASK_MOVE, .run = run_remote_move,
+                                                  .hold = hold_windows, .drop = drop_windows};
+
+/* A move that leaves the host needs the links of one rank, though it may name none. */
+static anax_status route(struct task *task, const anax_stream *stream, const void **remote)
+{
+    anax_comm *comm = task->comm ? task->comm : stream && !stream->queue ? stream->comm : NULL;
+    TRY(find_remote_operand(task->move, comm, remote));
+    if (!*remote)
+        return ANAX_OK;
+    const struct region *window = region_find(*remote);
+    if (comm && comm->transport->job == window->job) {
+        task->comm = comm;
+        return ANAX_OK;
+    }
+    if (task->channel)
+        return REFUSE("the local operand is on another host");
+    return comm_of_window(window, &task->comm);
+}
+
 static NOINLINE anax_status issue_move(const char *name, anax_channel *channel,
                                        const anax_move_spec *spec, anax_stream *stream,
                                        const char *site)
@@ -50,7 +79,10 @@ static NOINLINE anax_status issue_move(const char *name, anax_channel *channel,
     struct task task = {
         .site = site, .comm = channel ? channel->comm : NULL, .channel = channel, .move = spec};
     CHECK_TASK(name, stream, check_move(spec, NULL, &task.is_virtual));
-    return task_issue(&move_type, &task, stream);
+    const void *remote;
+    CHECK_TASK(name, stream, route(&task, stream, &remote));
+    return UNLIKELY(remote) ? task_issue(&remote_move_type, &task, stream)
+                            : task_issue(&move_type, &task, stream);
 }
 
 anax_status anax_move_at(const anax_move_spec *spec, anax_stream *stream, const char *site)

@@ -13,6 +13,10 @@ anax_status check_unusual_range(const char *name, const void *address, size_t by
         return REFUSE("%s is NULL, but must hold %zu bytes", name, bytes);
     if (!region)
         return REFUSE("the size %zu of %s overflows the size of a buffer", bytes, name);
+    if (region_holds(region, address, bytes) && !region->is_virtual)
+        return REFUSE("%s is in the window of rank %zu, on another host, which only a move or a "
+                      "batch can reach",
+                      name, region_part_of(region, address));
     if (region_holds(region, address, bytes)) {
         *is_virtual = true;
         return this_thread()->world ? ANAX_OK : REFUSE("%s belongs to a virtual rank", name);
@@ -47,6 +51,9 @@ static anax_status check_operand(const char *name, const void *address, anax_dty
 {
     TRY(check_count(type, count));
     TRY(check_buffer(name, address, type, count));
+    const struct region *region = region_find(address);
+    if (region && region->is_remote && region_holds(region, address, dtype_bytes(type, count)))
+        return ANAX_OK;
     return check_range(name, address, dtype_bytes(type, count), is_virtual);
 }
 

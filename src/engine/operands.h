@@ -10,15 +10,18 @@
 COLD anax_status check_unusual_range(const char *name, const void *address, size_t bytes,
                                      bool *is_virtual);
 
-/* Real memory, and within bounds if it is Anax's. `bytes` is at most MOST_BYTES. */
+/* Real memory of this host, and within bounds if it is Anax's. `bytes` is at most MOST_BYTES. */
 static ALWAYS_INLINE bool is_plain_range(const void *address, size_t bytes)
 {
     const struct region *region = region_find(address);
-    return region ? region_holds(region, address, bytes) && !region->is_virtual : address != NULL;
+    if (!region)
+        return address != NULL;
+    return region_holds(region, address, bytes) && !region->is_virtual &&
+           !region_is_remote(region, region_part_of(region, address));
 }
 
-/* A range that starts in or near Anax's memory must lie within one part of it. Sets *is_virtual if
- * there is no memory behind it. */
+/* A range that starts in or near Anax's memory must lie within one part of it, on this host. Sets
+ * *is_virtual if there is no memory behind it. */
 static inline anax_status check_range(const char *name, const void *address, size_t bytes,
                                       bool *is_virtual)
 {
@@ -37,7 +40,8 @@ static ALWAYS_INLINE bool are_apart(const void *a, const void *b, size_t bytes)
  * with just `payloads` sources that are NULL. Otherwise 0, and check_move decides. */
 size_t plain_move_bytes(const anax_move_spec *spec, int payloads);
 
-/* With `payload_index`, one source must be NULL, and its index goes there. */
+/* Its operands may lie on other hosts. With `payload_index`, one source must be NULL, and its index
+ * goes there. */
 anax_status check_move(const anax_move_spec *spec, int *payload_index, bool *is_virtual);
 
 #endif

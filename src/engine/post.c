@@ -1,5 +1,9 @@
 /* The sending half of a mailbox. */
 #include "engine/mailbox.h"
+#include "engine/remote.h"
+
+/* A receiver on another host tells of room unasked, as long as it goes on taking. */
+#define PATIENCE_BEFORE_ASKING (200 * MICROSECOND)
 
 /* Where a payload goes in the ring, which it never wraps around. */
 struct room {
@@ -44,17 +48,22 @@ static NOINLINE void claim_next_room(const anax_channel *channel, size_t bytes)
         prefetch_to_write(channel->out->ring + (room.start & (channel->ring_bytes - 1)), bytes);
 }
 
+/* Returns the post's number. */
+static ALWAYS_INLINE uint64_t book(struct outbox *box, struct room room)
+{
+    box->ring_starts[box->posted % ANAX_MAILBOX_DEPTH] = room.start;
+    box->ring_end = room.end;
+    return ++box->posted;
+}
+
 /* A NULL payload that is not empty is a virtual rank's. */
 static ALWAYS_INLINE void fill(anax_channel *channel, uint64_t key, uint64_t total,
                                const void *payload, size_t bytes, struct room room)
 {
     struct outbox *box = &channel->outbox;
-    const uint64_t number = box->posted + 1;
     struct cell *cell = &channel->out->cells[box->posted % ANAX_MAILBOX_DEPTH];
     uint32_t offset = (uint32_t)(room.start & (channel->ring_bytes - 1));
-    box->ring_starts[box->posted % ANAX_MAILBOX_DEPTH] = room.start;
-    box->ring_end = room.end;
-    box->posted = number;
+    const uint64_t number = book(box, room);
     if (bytes && UNLIKELY(!payload))
         offset = NO_DATA;
     else if (is_inline(bytes))
@@ -72,12 +81,56 @@ static ALWAYS_INLINE void fill(anax_channel *channel, uint64_t key, uint64_t tot
         claim_next_room(channel, bytes);
 }
 
+static anax_status await_remote_room(anax_channel *channel, uint64_t call, uint64_t taken)
+{
+    struct wait room = {&channel->out->taken, taken, channel->comm, call, .peer = channel->peer};
+    TRY(await_at_most(&room, PATIENCE_BEFORE_ASKING));
+    if (wait_is_met(&room))
+        return ANAX_OK;
+    TRY(link_ask_for_room(channel->link, channel->lane - FIRST_LANE, taken));
+    return channel_await(channel, call, room.word, taken, ANAX_DEFAULT_TIMEOUT,
+                         "room in a mailbox");
+}
+
+static NOINLINE anax_status post_remotely(struct task *task, uint64_t call, uint64_t key)
+{
+    anax_channel *channel = task->channel;
+    struct outbox *box = &channel->outbox;
+    for (bool is_posted = false; !is_posted;) {
+        mailbox_lock(channel, &box->lock);
+        const struct room room = room_for(channel, task->bytes);
+        if (!find_room(channel, room)) {
+            const uint64_t next = box->known_taken + 1;
+            spin_unlock(&box->lock);
+            TRY(await_remote_room(channel, call, next));
+            continue;
+        }
+        const struct remote_post post = {channel->lane - FIRST_LANE,
+                                         key,
+                                         task->envelope.total,
+                                         task->payload,
+                                         task->bytes,
+                                         room.start & (channel->ring_bytes - 1)};
+        struct hurdle hurdle = {0};
+        struct operation *operation = NULL;
+        const anax_status status = link_post(channel->link, &post, &hurdle, &operation);
+        is_posted = !hurdle.word;
+        if (is_posted)
+            task->number = book(box, room) - counter_origin;
+        spin_unlock(&box->lock);
+        TRY(remote_settle(channel->comm, call, channel->peer, status, &hurdle, operation, NULL));
+    }
+    return ANAX_OK;
+}
+
 static anax_status run_post(struct task *task, anax_stream *within)
 {
     anax_channel *channel = task->channel;
     struct outbox *box = &channel->outbox;
     const uint64_t call = call_within(within, channel->comm);
     TRY(comm_health(channel->comm, call));
+    if (UNLIKELY(channel->link))
+        return post_remotely(task, call, mailbox_key(channel, task->envelope.tag, within));
     for (;;) {
         mailbox_lock(channel, &box->lock);
         const struct room room = room_for(channel, task->bytes);

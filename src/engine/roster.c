@@ -1,40 +1,36 @@
+#include "base/numbering.h"
 #include "engine/comm.h"
 
 #include <stdlib.h>
 
 /* Two ranks share a domain if they have one label and share the domain above, if there is one. */
-static int number_domains(int size, const int *labels, const int *above, int *domain_of_rank,
-                          int *first_rank)
+static anax_status number_layers(struct roster *roster, int size, const int *const labels[LAYERS],
+                                 uint64_t *keys)
 {
-    int domains = 0;
-    for (int rank = 0; rank < size; rank++) {
-        int domain = domains - 1; /* neighbours tend to be together, so look back from the last */
-        while (domain >= 0 && (labels[first_rank[domain]] != labels[rank] ||
-                               (above && above[first_rank[domain]] != above[rank])))
-            domain--;
-        if (domain < 0) {
-            domain = domains++;
-            first_rank[domain] = rank;
-        }
-        domain_of_rank[rank] = domain;
+    for (int layer = LAYERS - 1; layer >= 0; layer--) {
+        const int *own = labels[layer] ? labels[layer] : labels[ANAX_LAYER_HOST];
+        const int *above = layer + 1 < LAYERS ? roster->domain_of_rank[layer + 1] : NULL;
+        for (int rank = 0; rank < size; rank++)
+            keys[rank] = (above ? (uint64_t)above[rank] << 32 : 0) | (uint32_t)own[rank];
+        roster->is_known[layer] = labels[layer] != NULL;
+        roster->domain_of_rank[layer] = (int *)(roster + 1) + (size_t)layer * (size_t)size;
+        TRY(number_alike(keys, size, roster->domain_of_rank[layer], &roster->domains[layer]));
     }
-    return domains;
+    return ANAX_OK;
 }
 
 anax_status roster_create(int size, const int *const labels[LAYERS], struct roster **roster)
 {
-    struct roster *made = calloc(1, sizeof *made + (LAYERS + 1) * (size_t)size * sizeof(int));
-    if (!made)
-        return OUT_OF_MEMORY("the table of ranks");
-    int *arrays = (int *)(made + 1);
-    for (int layer = LAYERS - 1; layer >= 0; layer--) {
-        made->domain_of_rank[layer] = arrays + (size_t)layer * (size_t)size;
-        made->domains[layer] = number_domains(
-            size, labels[layer], layer + 1 < LAYERS ? made->domain_of_rank[layer + 1] : NULL,
-            made->domain_of_rank[layer], arrays + LAYERS * (size_t)size);
-    }
-    *roster = made;
-    return ANAX_OK;
+    struct roster *made = calloc(1, sizeof *made + LAYERS * (size_t)size * sizeof(int));
+    uint64_t *keys = calloc((size_t)size, sizeof *keys);
+    const anax_status status = made && keys ? number_layers(made, size, labels, keys)
+                                            : OUT_OF_MEMORY("the table of ranks");
+    free(keys);
+    if (status == ANAX_OK)
+        *roster = made;
+    else
+        free(made);
+    return status;
 }
 
 void roster_destroy(struct roster *roster)
@@ -53,4 +49,9 @@ anax_status anax_comm_domains(const anax_comm *comm, anax_layer layer, const int
     *domain_of_rank = comm->roster->domain_of_rank[layer];
     *count = comm->roster->domains[layer];
     return ANAX_OK;
+}
+
+int anax_comm_knows_layer(const anax_comm *comm, anax_layer layer)
+{
+    return comm && (unsigned)layer < LAYERS && comm->roster->is_known[layer];
 }

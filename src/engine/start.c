@@ -1,8 +1,11 @@
 #include "engine/start.h"
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "boot/meeting.h"
 #include "boot/rendezvous.h"
+#include "engine/lodging.h"
+#include "engine/remote.h"
 #include "engine/signature.h"
 #include "engine/wait.h"
 #include "kernels/kernels.h"
@@ -10,12 +13,16 @@
 
 #include <stdlib.h>
 
-struct card {
-    struct shm_card shm;
+/* What ranks tell each other in the rounds of start-up, apart from their transports' cards. */
+struct greeting {
+    uint64_t job; /* rank 0's counts */
     uint64_t terms[TERMS];
-    struct cpu_mask cpus;
-    int32_t quota;
-    int32_t is_crowded; /* by the ranks of its other communicators */
+    struct lodging lodging;
+};
+
+struct attempt {
+    int32_t shares_memory; /* with the first of its neighbours */
+    struct seat seat;
 };
 
 struct start {
@@ -23,11 +30,27 @@ struct start {
     const struct manners *manners;
     const struct term *terms;
     const anax_comm *parent;
+    int rank, size;
+    struct settings settings;
+    struct network_options options;
     struct patience patience;
     struct meeting meeting;
     struct transport *transport;
-    struct card own;
-    struct card cards[MOST_RANKS];
+    struct shm_card shm_card;
+    struct address address;
+    int hosts;
+
+    /* By rank. */
+    struct lodging *lodgings;
+    struct attempt *attempts;
+    int *host_of_rank;
+    void *table; /* the cards of the latest round */
+};
+
+union any_card {
+    struct greeting greeting;
+    struct shm_card shm;
+    struct fabric_card fabric;
 };
 
 static struct link communicators = LIST_INIT(communicators);
@@ -50,9 +73,48 @@ __attribute__((destructor)) static void leave_at_exit(void)
     process_unlock(LOCK_COMMUNICATORS);
 }
 
+/* libfabric's own destructor may run before that one, so the network is left earlier. */
+static void leave_network_at_exit(void)
+{
+    const double patience = 10;
+    process_lock(LOCK_COMMUNICATORS);
+    LIST_FOR_EACH (anax_comm, comm, &communicators, link) {
+        if (comm->transport->fabric) {
+            remote_leave(comm, patience);
+            store_release(&comm->page->has_left, true);
+            fabric_freeze(comm->transport->fabric);
+        }
+    }
+    process_unlock(LOCK_COMMUNICATORS);
+}
+
+static void plan_to_leave_network(void)
+{
+    atexit(leave_network_at_exit);
+}
+
+anax_status comm_of_window(const struct region *window, anax_comm **comm)
+{
+    int owners = 0;
+    process_lock(LOCK_COMMUNICATORS);
+    LIST_FOR_EACH (anax_comm, candidate, &communicators, link) {
+        if (candidate->transport->fabric && fabric_exposes(candidate->transport->fabric, window)) {
+            *comm = candidate;
+            owners++;
+        }
+    }
+    process_unlock(LOCK_COMMUNICATORS);
+    if (owners == 1)
+        return ANAX_OK;
+    return REFUSE("an operand is on another host, and %d ranks of this process have its window; "
+                  "name the rank with a channel, as anax_write does, or move inside an operator",
+                  owners);
+}
+
 anax_status settings_apply(struct settings *settings)
 {
     TRY(settings_read(settings));
+    TRY(network_options_parse(settings->fabric, &(struct network_options){0}));
     const char *instruction_set = instruction_set_names[settings->instruction_set];
     if (!kernels_select(instruction_set))
         return REFUSE("ANAX_ISA is %s, which this CPU or this build lacks", instruction_set);
@@ -71,60 +133,153 @@ static anax_status check_interruptions(void *context)
                : ANAX_OK;
 }
 
-static anax_status exchange(struct start *start, size_t card_bytes, bool is_last)
+static anax_status exchange(struct start *start, const void *card, size_t card_bytes, void *table)
 {
-    if (start->invitation->size > 1)
-        return meeting_exchange(&start->meeting, &start->own, card_bytes, start->cards, is_last);
-    start->cards[0] = start->own;
+    if (start->size > 1)
+        return meeting_exchange(&start->meeting, card, card_bytes, table, false);
+    memcpy(table, card, card_bytes);
     return ANAX_OK;
 }
 
-static anax_status check_terms(const struct start *start)
+static anax_status check_terms(const struct start *start, const struct greeting *greetings)
 {
-    for (int rank = 1; rank < start->invitation->size; rank++)
+    for (int rank = 1; rank < start->size; rank++)
         for (int term = 0; term < TERMS; term++)
-            if (start->cards[rank].terms[term] != start->cards[0].terms[term])
+            if (greetings[rank].terms[term] != greetings[0].terms[term])
                 return FAIL(ANAX_ERR_MISMATCH,
                             "rank 0 and rank %d differ in %s; make it the same on all ranks", rank,
                             start->terms[term].name ? start->terms[term].name : "a setting");
     return ANAX_OK;
 }
 
-static void seat_ranks(const struct start *start)
+static anax_status greet(struct start *start)
 {
-    const struct cpu_mask *masks[MOST_RANKS] = {0};
-    struct seat seats[MOST_RANKS];
-    const int size = start->invitation->size;
-    for (int rank = 0; rank < size; rank++)
-        masks[rank] = &start->cards[rank].cpus;
-    host_seat_ranks(masks, size, seats);
-    for (int rank = 0; rank < size; rank++)
-        start->transport->board->pages[rank].seat = seats[rank];
+    const struct greeting *greetings = start->table;
+    struct greeting own = {0};
+    TRY(random_fill(&own.job, sizeof own.job));
+    for (int term = 0; term < TERMS; term++)
+        own.terms[term] = start->terms[term].digest;
+    TRY(lodging_describe(start->rank, start->parent, &start->settings, &start->options,
+                         &own.lodging));
+    TRY(exchange(start, &own, sizeof own, start->table));
+    start->transport->job = greetings[0].job | 1;
+    for (int rank = 0; rank < start->size; rank++)
+        start->lodgings[rank] = greetings[rank].lodging;
+    return check_terms(start, greetings);
+}
+
+static void seat_neighbours(const struct start *start)
+{
+    const struct transport *transport = start->transport;
+    const struct cpu_mask *masks[MOST_RANKS_ON_HOST] = {0};
+    struct seat seats[MOST_RANKS_ON_HOST];
+    const int count = neighbour_count(transport);
+    for (int i = 0; i < count; i++)
+        masks[i] = &start->lodgings[neighbour_at(transport, i)].cpus;
+    host_seat_ranks(masks, count, seats);
+    for (int i = 0; i < count; i++)
+        transport->board->pages[neighbour_at(transport, i)].seat = seats[i];
+}
+
+static anax_status try_sharing_memory(struct start *start)
+{
+    struct transport *transport = start->transport;
+    TRY(lodging_number_hosts(start->lodgings, start->size, start->host_of_rank, &start->hosts));
+    TRY(shm_found(transport, start->host_of_rank, &start->shm_card));
+    if (neighbour_at(transport, 0) == start->rank && neighbour_count(transport) > 1)
+        seat_neighbours(start);
+    TRY(exchange(start, &start->shm_card, sizeof start->shm_card, start->table));
+
+    struct attempt own = {0};
+    const anax_status status = shm_connect(transport, start->table, &start->patience);
+    if (status == ANAX_OK)
+        own = (struct attempt){true, transport->board->pages[start->rank].seat};
+    else if (status == ANAX_ERR_PEER) /* if it died, the next round says so */
+        LOG(LOG_DEBUG, "%s", anax_last_error());
+    else
+        return status;
+    return exchange(start, &own, sizeof own, start->attempts);
+}
+
+/* Ranks that fail to share memory try again among themselves. The first of them always succeeds, so
+ * this ends. */
+static anax_status settle_hosts(struct start *start)
+{
+    for (bool is_settled = false; !is_settled;) {
+        TRY(try_sharing_memory(start));
+        is_settled = true;
+        for (int rank = 0; rank < start->size; rank++) {
+            start->lodgings[rank].seat = start->attempts[rank].seat;
+            if (!start->attempts[rank].shares_memory) {
+                start->lodgings[rank].host = hash_word(start->lodgings[rank].host + 1, 0);
+                is_settled = false;
+            }
+        }
+    }
+    return shm_watch(start->transport);
+}
+
+static anax_status join_hosts(struct start *start)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct transport *transport = start->transport;
+    struct endpoint_wishes wishes = {
+        start->settings.provider, start->invitation->interface ? start->invitation->interface : "",
+        .turn = neighbour_index(transport, start->rank), .options = start->options};
+    struct fabric_card own = {0};
+    TRY(meeting_own_address(&start->meeting, &wishes.address));
+    start->address = address_from_socket((const struct sockaddr *)&wishes.address);
+    TRY(fabric_open(transport, &wishes, &start->invitation->pass.secret, counter_origin, &own));
+    pthread_once(&once, plan_to_leave_network);
+    TRY(exchange(start, &own, sizeof own, start->table));
+    return fabric_connect(transport->fabric, start->table);
 }
 
 static anax_status meet(struct start *start)
 {
-    TRY(exchange(start, sizeof start->own, false));
-    TRY(check_terms(start));
-    TRY(shm_connect(start->transport, &start->cards[0].shm, sizeof(struct card), &start->patience));
-    if (start->invitation->rank == 0 && start->invitation->size > 1)
-        seat_ranks(start);
-    TRY(exchange(start, 0, true));
+    TRY(greet(start));
+    TRY(settle_hosts(start));
+    if (start->hosts > 1)
+        TRY(join_hosts(start));
+    if (start->size > 1)
+        TRY(meeting_exchange(&start->meeting, start->table, 0, start->table, true));
     shm_seal(start->transport);
     return ANAX_OK;
+}
+
+static anax_status prepare(struct start *start)
+{
+    const size_t size = (size_t)start->size;
+    start->lodgings = calloc(size, sizeof *start->lodgings);
+    start->attempts = calloc(size, sizeof *start->attempts);
+    start->host_of_rank = calloc(size, sizeof *start->host_of_rank);
+    start->table = calloc(size, sizeof(union any_card));
+    if (!start->lodgings || !start->attempts || !start->host_of_rank || !start->table)
+        return OUT_OF_MEMORY("a communicator");
+    TRY(settings_read(&start->settings));
+    TRY(network_options_parse(start->settings.fabric, &start->options));
+    return shm_prepare(start->rank, start->size, &start->invitation->pass.secret, &start->shm_card,
+                       &start->transport);
+}
+
+static void free_tables(struct start *start)
+{
+    free(start->host_of_rank);
+    free(start->table);
+    free(start->attempts);
+    free(start->lodgings);
 }
 
 static anax_status join(struct start *start)
 {
     const struct invitation *invitation = start->invitation;
-    anax_status status = shm_prepare(invitation->rank, invitation->size, &invitation->pass.secret,
-                                     &start->own.shm, &start->transport);
+    anax_status status = prepare(start);
     if (invitation->size == 1)
         return status == ANAX_OK ? meet(start) : status;
     if (status != ANAX_OK)
         return meeting_excuse(&invitation->pass, invitation->rank, invitation->size, status);
-    status = meeting_join(&start->meeting, &invitation->pass, invitation->rank, invitation->size,
-                          &start->own.shm.service, &start->patience);
+    status =
+        meeting_attend(&start->meeting, invitation, &start->shm_card.service, &start->patience);
     if (status == ANAX_OK)
         status = meet(start);
     return meeting_leave(&start->meeting, status);
@@ -141,42 +296,20 @@ static COLD anax_status fail_through_parent(anax_comm *parent, anax_status statu
     return status;
 }
 
-/* 0 if every rank can have a CPU to itself. */
-static int count_scarce_cpus(const struct start *start)
-{
-    const int size = start->invitation->size;
-    struct cpu_mask all = {0};
-    int limit = size;
-    for (const struct card *card = start->cards; card < start->cards + size; card++) {
-        for (size_t i = 0; i < LENGTH(all.words); i++)
-            all.words[i] |= card->cpus.words[i];
-        if (card->quota > 0)
-            limit = MIN(limit, card->quota);
-        if (card->is_crowded)
-            limit = MIN(limit, size - 1);
-    }
-    const int cpus = MIN(limit, cpu_mask_count(&all));
-    return cpus < size ? MAX(cpus, 1) : 0;
-}
-
 static anax_status assemble(const struct start *start, anax_comm **comm)
 {
-    const int size = start->invitation->size;
-    int caches[MOST_RANKS], numas[MOST_RANKS], hosts[MOST_RANKS] = {0};
-    for (int rank = 0; rank < size; rank++) {
-        caches[rank] = start->transport->board->pages[rank].seat.cache;
-        numas[rank] = start->transport->board->pages[rank].seat.numa;
-    }
     struct roster *roster;
-    TRY(roster_create(size, (const int *const[]){caches, numas, hosts}, &roster));
-    roster->cpus = size > 1 ? count_scarce_cpus(start) : 0;
+    TRY(lodging_make_roster(start->lodgings, start->size, start->parent, &start->settings,
+                            &roster));
     const anax_status status = comm_assemble(start->transport, roster, start->manners, comm);
-    if (status != ANAX_OK)
+    if (status == ANAX_OK)
+        (*comm)->address = start->address;
+    else
         roster_destroy(roster);
     return status;
 }
 
-static void enlist(anax_comm *comm, const struct card *own)
+static void enlist(anax_comm *comm, const struct lodging *own)
 {
     process_on_fork(LOCK_COMMUNICATORS, forget_communicators);
     process_lock(LOCK_COMMUNICATORS);
@@ -185,9 +318,9 @@ static void enlist(anax_comm *comm, const struct card *own)
     atomic_fetch_add(&crowded_communicators, comm->roster->cpus != 0);
     store_relaxed(&has_cpu_quota, own->quota > 0 && own->quota < cpu_mask_count(&own->cpus));
     LOG(comm->rank == 0 ? LOG_INFO : LOG_DEBUG,
-        "rank %d of %d started: shared memory, %s kernels, %d caches, %d NUMA nodes, %s",
-        comm->rank, comm->size, kernels_selected(), comm->roster->domains[ANAX_LAYER_CACHE],
-        comm->roster->domains[ANAX_LAYER_NUMA],
+        "rank %d of %d started: %s kernels, %d hosts, %d caches, %d NUMA nodes, %s", comm->rank,
+        comm->size, kernels_selected(), comm->roster->domains[ANAX_LAYER_HOST],
+        comm->roster->domains[ANAX_LAYER_CACHE], comm->roster->domains[ANAX_LAYER_NUMA],
         comm->roster->cpus ? "more ranks than CPUs" : "a CPU for each rank");
 }
 
@@ -195,25 +328,20 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
                        const struct term terms[TERMS], anax_comm *parent, anax_comm **comm)
 {
     if (invitation->size < 1 || invitation->size > MOST_RANKS)
-        return REFUSE("the size is %d, but a host takes 1 to %d ranks", invitation->size,
+        return REFUSE("the size is %d, but a communicator takes 1 to %d ranks", invitation->size,
                       MOST_RANKS);
     if (invitation->rank < 0 || invitation->rank >= invitation->size)
         return REFUSE("the rank is %d, but the ranks are 0 to %d", invitation->rank,
                       invitation->size - 1);
-    struct start *start = calloc(1, sizeof *start);
-    if (!start)
-        return OUT_OF_MEMORY("a communicator");
-    start->invitation = invitation;
-    start->manners = manners;
-    start->terms = terms;
-    start->parent = parent;
-    start->patience = (struct patience){
-        manners->timeout, manners->hook || parent ? check_interruptions : NULL, start};
-    for (int term = 0; term < TERMS; term++)
-        start->own.terms[term] = terms[term].digest;
-    cpus_allowed(&start->own.cpus);
-    start->own.quota = cpus_quota("");
-    start->own.is_crowded = load_relaxed(&crowded_communicators) > 0;
+    struct start *start = &(struct start){.invitation = invitation,
+                                          .manners = manners,
+                                          .terms = terms,
+                                          .parent = parent,
+                                          .rank = invitation->rank,
+                                          .size = invitation->size};
+    start->patience =
+        (struct patience){invitation->timeout != 0 ? invitation->timeout : manners->timeout,
+                          manners->hook || parent ? check_interruptions : NULL, start};
 
     anax_status status = join(start);
     if (status != ANAX_OK && parent && invitation->size > 1)
@@ -221,10 +349,10 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
     if (status == ANAX_OK)
         status = assemble(start, comm);
     if (status == ANAX_OK)
-        enlist(*comm, &start->own);
+        enlist(*comm, &start->lodgings[start->rank]);
     else if (start->transport)
-        start->transport->ops->close(start->transport);
-    free(start);
+        transport_close(start->transport);
+    free_tables(start);
     return status;
 }
 

@@ -21,4 +21,7 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
                        const struct term terms[TERMS], anax_comm *parent, anax_comm **comm);
 void comm_end(anax_comm *comm);
 
+/* The rank of this process that has a window which spans hosts. Refused if there are several. */
+anax_status comm_of_window(const struct region *window, anax_comm **comm);
+
 #endif

@@ -1,5 +1,6 @@
 /* The receiving half of a mailbox. */
 #include "engine/mailbox.h"
+#include "engine/remote.h"
 #include "engine/signature.h"
 
 #include <stdlib.h>
@@ -123,6 +124,13 @@ static ALWAYS_INLINE void free_cell(anax_channel *channel)
     bell_ring(channel->peer_bell);
 }
 
+static void free_letter(anax_channel *channel, const struct letter *letter)
+{
+    free_cell(channel);
+    if (UNLIKELY(channel->link))
+        link_note_take(channel->link, channel->lane - FIRST_LANE, letter->bytes);
+}
+
 static anax_status take_next(anax_channel *channel, struct task *task, uint64_t call, uint64_t key)
 {
     struct letter letter;
@@ -132,7 +140,7 @@ static anax_status take_next(anax_channel *channel, struct task *task, uint64_t 
                           "a message"));
     TRY(open_cell(channel, &letter));
     TRY(deliver(channel, task, &letter, key));
-    free_cell(channel);
+    free_letter(channel, &letter);
     return ANAX_OK;
 }
 
@@ -190,7 +198,7 @@ static anax_status try_take_locked(anax_channel *channel, struct task *task, boo
             break;
         }
         TRY(*is_taken ? deliver(channel, task, &letter, tag) : set_aside(channel, &letter));
-        free_cell(channel);
+        free_letter(channel, &letter);
     }
     return ANAX_OK;
 }
@@ -247,7 +255,37 @@ static anax_status run_take(struct task *task, anax_stream *within)
     return take_tagged(channel, task, call);
 }
 
+/* The move has to wait for the network, which it must not do inside the mailbox. */
+static anax_status run_take_then_move(struct task *task, anax_stream *within)
+{
+    struct task take = *task;
+    take.move = NULL;
+    take.payload = malloc(task->bytes);
+    if (!take.payload)
+        return OUT_OF_MEMORY("a payload");
+    anax_status status = run_take(&take, within);
+    task->number = take.number;
+    if (status == ANAX_OK) {
+        struct filled_move filled;
+        *prepare_move(&filled, task->move) = take.payload;
+        status = remote_move(task->comm, call_within(within, task->comm), &filled.spec);
+    }
+    free(take.payload);
+    return status;
+}
+
 static const struct task_type take_type = {ANAX_TASK_TAKE, .run = run_take};
+static const struct task_type take_then_move_type = {ANAX_TASK_TAKE, .run = run_take_then_move};
+
+static anax_status check_take_operands(const anax_move_spec *spec, const anax_comm *comm,
+                                       const void **remote)
+{
+    TRY(find_remote_operand(spec, comm, remote));
+    if (*remote && region_find(*remote)->job != comm->transport->job)
+        return REFUSE(
+            "an operand on another host must be in a window of the channel's communicator");
+    return ANAX_OK;
+}
 
 static NOINLINE anax_status issue_take(anax_channel *channel, const anax_envelope *envelope,
                                        void *payload, size_t bytes, anax_stream *stream,
@@ -271,7 +309,10 @@ static NOINLINE anax_status issue_take_move(anax_channel *channel, const anax_en
     task.move = spec;
     task.bytes = dtype_bytes(spec->sources[payload_index].type, spec->count);
     CHECK_TASK("anax_take_move", stream, check_payload_bytes(channel, task.bytes));
-    return task_issue(&take_type, &task, stream);
+    const void *remote;
+    CHECK_TASK("anax_take_move", stream, check_take_operands(spec, channel->comm, &remote));
+    return remote ? task_issue(&take_then_move_type, &task, stream)
+                  : task_issue(&take_type, &task, stream);
 }
 
 /* The short cut: gives the payload, with the mailbox locked, if the expected post is the next one

@@ -2,6 +2,7 @@
 
 #include "engine/scheduler.h"
 #include "engine/stall.h"
+#include "transport/net/fabric.h"
 
 #include <math.h>
 
@@ -11,6 +12,14 @@
 
 /* How long a call that a failure has spared may go on stalling. */
 #define GRACE (100 * MILLISECOND)
+
+/* A waiter moves the fabric itself for this long after anything has happened, and yields between
+ * polls after the first part of that. */
+#define POLL_TIME MILLISECOND
+#define EAGER_POLL_TIME (20 * MICROSECOND)
+
+/* A link also breaks when its peer has died or left, which the liveness links explain better. */
+#define TIME_TO_EXPLAIN_BREAK (2 * SECOND)
 
 /* Virtual time jumps ahead only when no rank can go on, so even "forever" must end. */
 #define VIRTUAL_FOREVER 1e8
@@ -46,6 +55,55 @@ static anax_status run_hook(anax_comm *comm)
     return ANAX_OK;
 }
 
+/* Lets the other streams, or the other threads, have a turn. */
+static void pause_between_polls(struct wait *wait, uint64_t now)
+{
+    if (scheduler_has_work()) {
+        const uint64_t wake_at = wait->wake_at;
+        wait->wake_at = this_thread()->running ? now : now + MICROSECOND;
+        scheduler_wait(wait);
+        wait->wake_at = wake_at;
+    } else if (load_relaxed(&crowded_communicators) || now - wait->idle_since > EAGER_POLL_TIME) {
+        sched_yield();
+    }
+}
+
+/* Like scheduler_wait, but it also serves the communicator's fabric. */
+static void wait_for_a_while(struct wait *wait)
+{
+    struct fabric *fabric = wait->comm ? wait->comm->transport->fabric : NULL;
+    while (UNLIKELY(fabric)) {
+        const bool has_moved = fabric_poll(fabric);
+        if (wait_is_over(wait))
+            return;
+        const uint64_t now = clock_now();
+        if (has_moved)
+            wait->idle_since = now;
+        if (now - wait->idle_since >= POLL_TIME) {
+            fabric_hand_over(fabric);
+            break;
+        }
+        pause_between_polls(wait, now);
+        if (now >= wait->wake_at)
+            return;
+    }
+    scheduler_wait(wait);
+}
+
+static anax_status check_link(const struct wait *wait, uint64_t now)
+{
+    anax_comm *comm = wait->comm;
+    struct fabric *fabric = comm->transport->fabric;
+    const char *cause =
+        fabric ? fabric_breakage(fabric, wait->peer, now - TIME_TO_EXPLAIN_BREAK) : NULL;
+    if (!cause)
+        return ANAX_OK;
+    return comm_fail(comm, FAIL(ANAX_ERR_PEER,
+                                "rank %d lost its connection to rank %d (%s); check the network "
+                                "between their hosts",
+                                comm->rank, wait->peer, cause));
+}
+
 /* Looks for a reason why the wait can never end. */
 static anax_status look_into(const struct wait *wait, uint64_t now, uint64_t waited)
 {
@@ -53,8 +111,10 @@ static anax_status look_into(const struct wait *wait, uint64_t now, uint64_t wai
     if (!comm)
         return ANAX_OK;
     store_relaxed(&comm->page->stalled_at, now);
-    if (wait->peer >= 0)
+    if (wait->peer >= 0) {
         TRY(stall_check_peer(wait));
+        TRY(check_link(wait, now));
+    }
     if (waited >= GRACE && board_fails(comm->board, NOT_A_CALL))
         return comm_fail(comm, board_failure(comm->board, comm->size));
     return run_hook(comm);
@@ -79,7 +139,7 @@ static anax_status wait_until_over(struct wait *wait)
     wait->idle_since = start;
     for (uint64_t now = start;;) {
         wait->wake_at = MIN(deadline, next_check(wait, now, now - start, is_virtual));
-        scheduler_wait(wait);
+        wait_for_a_while(wait);
         if (wait_is_met(wait))
             return ANAX_OK;
         if (wait->comm)
@@ -104,7 +164,7 @@ anax_status await_at_most(struct wait *wait, uint64_t nanoseconds)
 {
     wait->idle_since = scheduler_now();
     wait->wake_at = wait->idle_since + nanoseconds;
-    scheduler_wait(wait);
+    wait_for_a_while(wait);
     scheduler_stop_attending();
     TRY(comm_health(wait->comm, wait->call));
     return run_hook(wait->comm);

@@ -1,5 +1,6 @@
 /* Windows, and buffers that ranks lend each other. */
 #include "engine/channel.h"
+#include "transport/net/fabric.h"
 
 #include <stdlib.h>
 
@@ -17,21 +18,49 @@ static struct patience patience_of(anax_stream *stream)
         .timeout = stream->comm->manners.timeout, .interrupt = pause_operator, .context = stream};
 }
 
-static anax_status open_at_rank_0(anax_comm *comm, anax_window *window, size_t bytes,
-                                  anax_stream *stream)
+static anax_status open_for_neighbours(anax_comm *comm, anax_window *window, size_t bytes,
+                                       anax_stream *stream)
 {
-    const struct transport_ops *ops = comm->transport->ops;
+    struct transport *transport = comm->transport;
     anax_channel *channel;
-    TRY(ops->window_create(comm->transport, bytes, &window->region));
-    for (int peer = 1; peer < comm->size; peer++) {
-        TRY(anax_channel_get(comm, peer, ANAX_LANE_COLLECTIVE, &channel));
+    TRY(transport->ops->window_create(transport, bytes, &window->region));
+    for (int i = 1; i < neighbour_count(transport); i++) {
+        TRY(anax_channel_get(comm, neighbour_at(transport, i), ANAX_LANE_COLLECTIVE, &channel));
         TRY(anax_post(channel, NULL, &window->region->id, sizeof window->region->id, stream));
     }
-    for (int peer = 1; peer < comm->size; peer++) {
-        TRY(anax_channel_get(comm, peer, ANAX_LANE_COLLECTIVE, &channel));
+    for (int i = 1; i < neighbour_count(transport); i++) {
+        TRY(anax_channel_get(comm, neighbour_at(transport, i), ANAX_LANE_COLLECTIVE, &channel));
         TRY(anax_take(channel, NULL, NULL, 0, stream));
     }
-    ops->window_seal(window->region);
+    transport->ops->window_seal(window->region);
+    return ANAX_OK;
+}
+
+static anax_status open_as_neighbour(anax_comm *comm, anax_window *window, size_t bytes,
+                                     anax_stream *stream)
+{
+    anax_channel *channel;
+    uint64_t id = 0;
+    const struct patience patience = patience_of(stream);
+    TRY(anax_channel_get(comm, neighbour_at(comm->transport, 0), ANAX_LANE_COLLECTIVE, &channel));
+    TRY(anax_take(channel, NULL, &id, sizeof id, stream));
+    TRY(comm->transport->ops->window_open(comm->transport, id, bytes, &patience, &window->region));
+    return anax_post(channel, NULL, NULL, 0, stream);
+}
+
+/* No rank may use the window before every rank has exposed its part. */
+static anax_status expose(anax_comm *comm, const anax_window *window, anax_stream *stream)
+{
+    TRY(fabric_expose(comm->transport->fabric, window->region, stream->call - counter_origin));
+    for (int distance = 1; distance < comm->size; distance *= 2) {
+        anax_channel *next, *previous;
+        TRY(anax_channel_get(comm, (comm->rank + distance) % comm->size, ANAX_LANE_COLLECTIVE,
+                             &next));
+        TRY(anax_channel_get(comm, (comm->rank + comm->size - distance) % comm->size,
+                             ANAX_LANE_COLLECTIVE, &previous));
+        TRY(anax_post(next, NULL, NULL, 0, stream));
+        TRY(anax_take(previous, NULL, NULL, 0, stream));
+    }
     return ANAX_OK;
 }
 
@@ -39,21 +68,19 @@ static anax_status open_window(anax_comm *comm, const void *arguments, anax_stre
 {
     anax_window *window = (anax_window *)arguments;
     const size_t bytes = stream->op->signature.count;
-    if (comm->rank == 0)
-        return open_at_rank_0(comm, window, bytes, stream);
-    anax_channel *channel;
-    uint64_t id = 0;
-    const struct patience patience = patience_of(stream);
-    TRY(anax_channel_get(comm, 0, ANAX_LANE_COLLECTIVE, &channel));
-    TRY(anax_take(channel, NULL, &id, sizeof id, stream));
-    TRY(comm->transport->ops->window_open(comm->transport, id, bytes, &patience, &window->region));
-    return anax_post(channel, NULL, NULL, 0, stream);
+    TRY(comm->rank == neighbour_at(comm->transport, 0)
+            ? open_for_neighbours(comm, window, bytes, stream)
+            : open_as_neighbour(comm, window, bytes, stream));
+    return comm->transport->fabric ? expose(comm, window, stream) : ANAX_OK;
 }
 
 static void window_free(anax_window *window)
 {
+    struct transport *transport = window->comm->transport;
+    if (window->region && transport->fabric)
+        fabric_conceal(transport->fabric, window->region);
     if (window->region)
-        window->comm->transport->ops->window_close(window->region);
+        transport->ops->window_close(window->region);
     free(window);
 }
 

@@ -12,6 +12,9 @@ enum { LANES = ANAX_USER_LANES + 2, FIRST_LANE = ANAX_LANE_MESSAGE };
 /* A ring takes this many of the largest payloads, less the one that wrapping around can waste. */
 enum { POSTS_PER_RING = 4 };
 
+/* Between hosts each post costs microseconds, so they are larger. */
+#define REMOTE_RING_BYTES MIB
+
 /* The `offset` of a payload that a virtual rank posted from memory that is not there. */
 #define NO_DATA UINT32_MAX
 

@@ -18,6 +18,7 @@ struct region {
     bool is_window;
     bool is_lendable;
     bool is_virtual; /* there is no memory behind it */
+    bool *is_remote; /* by part: it is on another host, and inaccessible. NULL if none is */
     uint64_t id;     /* its name among ranks */
     uint64_t job;    /* a window's communicator */
     char *reservation;
@@ -68,6 +69,11 @@ static inline size_t region_part_of(const struct region *region, const void *add
 static inline size_t region_offset_of(const struct region *region, const void *address)
 {
     return ((uintptr_t)address - (uintptr_t)region->base) & (((size_t)1 << region->shift) - 1);
+}
+
+static inline bool region_is_remote(const struct region *region, size_t part)
+{
+    return region->is_remote && region->is_remote[part];
 }
 
 static inline bool region_holds(const struct region *region, const void *address, size_t bytes)

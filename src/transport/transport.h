@@ -11,6 +11,7 @@
 
 #define SCRATCH_WINDOW_BYTES (2 * MIB)
 
+struct fabric;
 struct transport;
 
 struct transport_ops {
@@ -18,7 +19,7 @@ struct transport_ops {
     anax_status (*connect)(struct transport *transport, int peer, int lane, struct port **in,
                            struct port **out);
 
-    /* Rank 0 creates a window; the others open it by its id; then rank 0 seals it. */
+    /* The first neighbour creates a window; the others open it by its id; then it is sealed. */
     anax_status (*window_create)(struct transport *transport, size_t bytes, struct region **window);
     anax_status (*window_open)(struct transport *transport, uint64_t id, size_t bytes,
                                const struct patience *patience, struct region **window);
@@ -37,8 +38,33 @@ struct transport {
     int rank, size;
     uint64_t job; /* the same on all ranks of a communicator, and on no others */
     size_t ring_bytes;
+    size_t remote_ring_bytes; /* of a channel between hosts; 0 makes that the same */
+    const int *neighbours;    /* the ranks that share memory with this one, in order; NULL is all */
+    int neighbour_count;
+    struct fabric *fabric; /* NULL unless real ranks span hosts */
     struct board *board;
     struct region *scratch;
 };
+
+static inline int neighbour_count(const struct transport *transport)
+{
+    return transport->neighbours ? transport->neighbour_count : transport->size;
+}
+
+static inline int neighbour_at(const struct transport *transport, int index)
+{
+    return transport->neighbours ? transport->neighbours[index] : index;
+}
+
+/* Where `rank` is among the neighbours, or -1 if it is on another host. */
+static inline int neighbour_index(const struct transport *transport, int rank)
+{
+    if (!transport->neighbours)
+        return rank;
+    for (int index = 0; index < transport->neighbour_count; index++)
+        if (transport->neighbours[index] == rank)
+            return index;
+    return -1;
+}
 
 #endif

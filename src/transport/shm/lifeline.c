@@ -21,8 +21,9 @@ static anax_status watch_next(struct lookout *lookout)
 {
     struct lifeline *lifeline = lookout->lifeline;
     const struct transport *transport = lifeline->transport;
-    while (lifeline->distance < transport->size - 1) {
-        lookout->rank = (transport->rank + ++lifeline->distance) % transport->size;
+    const int own = neighbour_index(transport, transport->rank), count = neighbour_count(transport);
+    while (lifeline->distance < count - 1) {
+        lookout->rank = neighbour_at(transport, (own + ++lifeline->distance) % count);
         lookout->watch.fd = token_connect(&lifeline->cards[lookout->rank].name);
         if (lookout->watch.fd >= 0)
             return service_watch(&lookout->watch);

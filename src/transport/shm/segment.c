@@ -18,6 +18,7 @@ static void segment_free(struct segment *segment)
     list_remove(&segment->link);
     region_release(&segment->region);
     descriptor_close(&segment->fd);
+    free(segment->region.is_remote);
     free(segment);
 }
 
@@ -146,6 +147,38 @@ anax_status segment_attach(struct region shape, const struct pass *owner,
     if (status == ANAX_OK)
         status = fetch(&visit, shape, segment);
     visit_end(&visit);
+    return status;
+}
+
+static anax_status keep_parts_locked(struct region *region, const int *ranks, int count)
+{
+    bool *is_remote = malloc((size_t)region->parts * sizeof *is_remote);
+    if (!is_remote)
+        return OUT_OF_MEMORY("a window");
+    for (int part = 0; part < region->parts; part++)
+        is_remote[part] = true;
+    bool is_done = mprotect(region->base, region_span(region), PROT_NONE) == 0;
+    for (int i = 0; i < count && is_done; i++) {
+        is_remote[ranks[i]] = false;
+        is_done =
+            mprotect(region_part(region, ranks[i]), region->bytes, PROT_READ | PROT_WRITE) == 0;
+    }
+    const anax_status status = is_done ? ANAX_OK : FAIL_ERRNO("protect a window");
+    if (is_done)
+        region->is_remote = is_remote;
+    else
+        free(is_remote);
+    return status;
+}
+
+anax_status segment_keep_parts(struct segment *segment, const int *ranks, int count)
+{
+    struct region *region = &segment->region;
+    process_lock(LOCK_SEGMENTS);
+    const anax_status status = count == region->parts || region->is_remote
+                                   ? ANAX_OK
+                                   : keep_parts_locked(region, ranks, count);
+    process_unlock(LOCK_SEGMENTS);
     return status;
 }
 

@@ -27,6 +27,10 @@ anax_status segment_create(struct region shape, struct segment **segment);
 anax_status segment_attach(struct region shape, const struct pass *owner,
                            const struct patience *patience, struct segment **segment);
 
+/* Makes the parts of a window inaccessible, but for those of the listed ranks. Every user of the
+ * segment calls it before anything else. */
+anax_status segment_keep_parts(struct segment *segment, const int *ranks, int count);
+
 /* Stops handing it out. */
 void segment_seal(struct segment *segment);
 
