@@ -1,0 +1,23 @@
+/* Checking many algorithms, rank counts and layouts, and printing what came of it. */
+#ifndef ANAX_CLI_CHECK_SWEEP_H
+#define ANAX_CLI_CHECK_SWEEP_H
+
+#include <anax/tools/check.h>
+#include <stdbool.h>
+
+struct sweep {
+    uint64_t collectives, layouts; /* a bit for each */
+    const char *algorithm;         /* NULL for all of them, and for Anax's own choice */
+    const bool *has_ranks;         /* by count */
+    int most_ranks;
+    int ranks_per_host;
+    bool skips_like_layouts;
+    anax_check_options options;
+    int jobs; /* threads */
+    bool json;
+};
+
+/* Returns the worst verdict. */
+anax_verdict run_sweep(const struct sweep *sweep);
+
+#endif
