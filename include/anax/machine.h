@@ -35,7 +35,8 @@ typedef enum anax_assumption {
     ANAX_ASSUMED_NODE_ROUTERS = 1 << 3,    /* which router of its chassis serves a node */
     ANAX_ASSUMED_NODE_CHASSIS = 1 << 4,    /* which chassis of its group holds a node */
     ANAX_ASSUMED_CABINET_NUMBERS = 1 << 5, /* and so the xnames */
-    ANAX_ASSUMED_HOST_NAMES = 1 << 6       /* and the NIDs */
+    ANAX_ASSUMED_HOST_NAMES = 1 << 6,      /* and the NIDs */
+    ANAX_ASSUMED_GROUPS = 1 << 7           /* which cabinets form a group */
 } anax_assumption;
 
 /* "xc", "slingshot" or "generic"; NULL past the last. */
@@ -314,6 +315,9 @@ typedef struct anax_machine_spec {
 /* Copies what it needs. The parameters start as the family's. A machine that could not be built is
  * refused with the limit that it breaks. */
 ANAX_API anax_status anax_machine_create(const anax_machine_spec *spec, anax_machine **machine);
+
+/* What a machine was built from, without the nodes: the start for a changed one. */
+ANAX_API const anax_machine_spec *anax_machine_network(const anax_machine *machine);
 
 /* ---- Where this process is ---- */
 

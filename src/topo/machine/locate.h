@@ -4,6 +4,8 @@
 
 #include "base/settings.h"
 
+#include <anax/machine.h>
+
 /* Nearest first. */
 enum network_level { LEVEL_ROUTER, LEVEL_CHASSIS, LEVEL_GROUP, NETWORK_LEVELS };
 
@@ -17,5 +19,9 @@ struct network_place {
  * that is wrong. With no settings it costs two failed open() calls and a getenv(). */
 anax_status network_place_find(const struct settings *settings, int job_rank, const char *host,
                                const char *root, struct network_place *place);
+
+/* anax_locate, likewise. */
+anax_status location_find(const anax_machine *machine, const struct settings *settings, int rank,
+                          const char *host, const char *root, anax_location *location);
 
 #endif
