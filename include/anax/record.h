@@ -92,15 +92,15 @@ typedef enum anax_memory_kind {
 } anax_memory_kind;
 
 /* Where an address lies. It will never grow. */
-typedef struct anax_location {
+typedef struct anax_address_info {
     anax_memory_kind kind;
     int rank;        /* as from anax_address_owner */
     uint64_t name;   /* tells windows and buffers of this process apart; 0 for ordinary memory */
     uint64_t bytes;  /* of the window's part or the buffer; otherwise 0 */
     uint64_t offset; /* for ordinary memory and stacks, the address */
-} anax_location;
+} anax_address_info;
 
-ANAX_API anax_location anax_address_locate(const void *address);
+ANAX_API anax_address_info anax_address_locate(const void *address);
 
 /* Tell a recording that the program itself reads or writes these bytes, at this point of the stream
  * or, with a NULL stream, of this thread. They cost a load while nothing is recorded. */

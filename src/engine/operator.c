@@ -1,5 +1,6 @@
 /* Launching operators: their order, their signatures and what their failure means. */
 #include "base/sized.h"
+#include "engine/journal.h"
 #include "engine/scheduler.h"
 #include "engine/signature.h"
 #include "engine/task.h"
@@ -114,7 +115,8 @@ static ALWAYS_INLINE anax_stream stream_for(anax_comm *comm, const anax_operator
     return (anax_stream){.comm = comm,
                          .quick = is_recorded || comm->is_virtual ? NULL : comm,
                          .op = op,
-                         .call = call};
+                         .call = call,
+                         .pen = is_recorded && load_relaxed(&is_journaling) ? journal_pen() : NULL};
 }
 
 /* Its turn has come. */

@@ -1,4 +1,5 @@
 #include "engine/channel.h"
+#include "engine/journal.h"
 #include "engine/scheduler.h"
 
 atomic_int recorders;
@@ -20,24 +21,7 @@ void anax_recorder_set(anax_recorder recorder, void *context)
     atomic_fetch_add(&recorders, change);
 }
 
-static void describe_wait(const struct task *task, anax_task *record)
-{
-    if (task->consumes || (record->flags & ANAX_TASK_ON_STREAM))
-        return;
-    record->flags |= ANAX_TASK_UNTIL;
-    record->number = task->value;
-}
-
-/* A call that has no number yet is about to get one. */
-static uint64_t number_of_call(const struct task *task, const anax_stream *within)
-{
-    if (task->number || task->op->order != ANAX_ORDER_COLLECTIVE)
-        return task->number;
-    const bool is_nested = task->type->flags & ANAX_TASK_NESTED;
-    return (is_nested ? within->call : load_relaxed(&task->comm->issued) + 1) - counter_origin;
-}
-
-static void describe_operands(const struct task *task, const anax_stream *within, anax_task *record)
+static void describe_operands(const struct task *task, anax_task *record)
 {
     switch (task->type->kind) {
     case ANAX_TASK_MOVE:
@@ -48,8 +32,6 @@ static void describe_operands(const struct task *task, const anax_stream *within
         record->payload = (anax_range){task->payload, task->bytes};
         break;
     case ANAX_TASK_WAIT:
-        describe_wait(task, record);
-        /* fall through */
     case ANAX_TASK_RECORD:
     case ANAX_TASK_FLUSH:
     case ANAX_TASK_SUBMIT:
@@ -62,7 +44,6 @@ static void describe_operands(const struct task *task, const anax_stream *within
         break;
     case ANAX_TASK_OPERATOR:
         record->op = task->op;
-        record->number = number_of_call(task, within);
         record->arguments = collective_arguments(task->op, &record->algorithm);
         break;
     case ANAX_TASK_BATCH:
@@ -89,10 +70,10 @@ static void describe(const struct thread *thread, const struct task *task,
         .stream = thread->running ? thread->running->id : thread->id,
         .peer = task->channel ? task->channel->peer : -1,
         .lane = task->channel ? task->channel->lane : 0,
-        .number = task->number,
-        .flags = task->type->flags,
+        .number = task_first_number(task, within),
+        .flags = task_flags(task),
     };
-    describe_operands(task, within, record);
+    describe_operands(task, record);
 }
 
 struct listener {
@@ -107,7 +88,7 @@ static struct listener listener_of(const struct thread *thread)
                  : (struct listener){process_recorder, process_recorder_context};
 }
 
-anax_status task_run_recorded(struct task *task, anax_stream *within)
+static anax_status run_for_listener(struct task *task, anax_stream *within)
 {
     const struct thread *thread = this_thread();
     const struct listener listener = listener_of(thread);
@@ -125,8 +106,26 @@ anax_status task_run_recorded(struct task *task, anax_stream *within)
     return status;
 }
 
+static struct pen *pen_for(const anax_stream *within)
+{
+    if (within && within->pen)
+        return within->pen;
+    return load_relaxed(&is_journaling) ? journal_pen() : NULL;
+}
+
+anax_status task_run_recorded(struct task *task, anax_stream *within)
+{
+    struct pen *pen = task->type->is_unrecorded ? NULL : pen_for(within);
+    if (!pen)
+        return run_for_listener(task, within);
+    return journal_run(pen, task, within, process_recorder ? run_for_listener : task->type->run);
+}
+
 void task_note(const struct task *task, const anax_stream *within, anax_status status)
 {
+    struct pen *pen = pen_for(within);
+    if (pen)
+        journal_note(pen, task, within, status);
     const struct thread *thread = this_thread();
     const struct listener listener = listener_of(thread);
     if (!listener.recorder)
@@ -145,22 +144,22 @@ void anax_declare_traits(uint32_t traits)
 }
 
 /* A virtual rank's own stack is its ordinary memory, which its streams may be given. */
-static anax_location locate_unlisted(const void *address)
+static anax_address_info locate_unlisted(const void *address)
 {
     const struct queue *queue = this_thread()->running;
     const uintptr_t at = (uintptr_t)address;
     if (queue && at >= (uintptr_t)__builtin_frame_address(0) && at < (uintptr_t)queue->fiber &&
         !queue->current->task.type->is_rank)
-        return (anax_location){ANAX_MEMORY_STACK, -1, queue->id, 0, at};
-    return (anax_location){ANAX_MEMORY_ORDINARY, -1, 0, 0, at};
+        return (anax_address_info){ANAX_MEMORY_STACK, -1, queue->id, 0, at};
+    return (anax_address_info){ANAX_MEMORY_ORDINARY, -1, 0, 0, at};
 }
 
-anax_location anax_address_locate(const void *address)
+anax_address_info anax_address_locate(const void *address)
 {
     const struct region *region = region_find(address);
     if (!region || !region_holds(region, address, 0))
         return locate_unlisted(address);
-    return (anax_location){
+    return (anax_address_info){
         .kind = region->is_window     ? ANAX_MEMORY_WINDOW
                 : region->is_lendable ? ANAX_MEMORY_SHAREABLE
                                       : ANAX_MEMORY_VIRTUAL,
@@ -176,7 +175,7 @@ anax_status anax_address_owner(const void *address, int *rank, size_t *offset)
 {
     REQUIRE(rank);
     REQUIRE(offset);
-    const anax_location location = anax_address_locate(address);
+    const anax_address_info location = anax_address_locate(address);
     *rank = location.rank;
     *offset = location.rank >= 0 ? location.offset : 0;
     return ANAX_OK;

@@ -10,6 +10,7 @@
 
 #include <anax/record.h>
 
+struct pen;
 struct queue;
 struct task;
 struct turn;
@@ -24,6 +25,7 @@ struct anax_stream {
     uint64_t key;       /* stamped on what it sends on the collective lane */
     anax_status status; /* the first failure */
     bool has_lent, has_borrowed;
+    struct pen *pen; /* for either kind of stream, while there is a journal */
 };
 
 struct task_type {
@@ -93,6 +95,27 @@ COLD anax_status operator_fail(anax_stream *within, anax_status status);
 
 /* For a task that a failed operator still issues. */
 COLD anax_status task_skip_within(struct task *task, anax_stream *within);
+
+/* The flags of an anax_task. */
+static inline uint32_t task_flags(const struct task *task)
+{
+    const uint32_t flags = task->type->flags;
+    const bool is_until =
+        task->type->kind == ANAX_TASK_WAIT && !task->consumes && !(flags & ANAX_TASK_ON_STREAM);
+    return is_until ? flags | ANAX_TASK_UNTIL : flags;
+}
+
+/* The number of an anax_task, as far as it is known before the task runs. */
+static inline uint64_t task_first_number(const struct task *task, const anax_stream *within)
+{
+    if (task_flags(task) & ANAX_TASK_UNTIL)
+        return task->value;
+    if (task->number || task->type->kind != ANAX_TASK_OPERATOR ||
+        task->op->order != ANAX_ORDER_COLLECTIVE)
+        return task->number;
+    const bool is_nested = task->type->flags & ANAX_TASK_NESTED;
+    return (is_nested ? within->call : load_relaxed(&task->comm->issued) + 1) - counter_origin;
+}
 
 /* A new number for an object that recordings name. */
 uint64_t new_object_id(void);

@@ -32,7 +32,7 @@ static anax_status name_site(struct scribe *scribe, const char *site, uint32_t *
     return ANAX_OK;
 }
 
-static COLD anax_status add_memory(const struct draft *draft, anax_location location,
+static COLD anax_status add_memory(const struct draft *draft, anax_address_info location,
                                    uint32_t *index)
 {
     static const uint32_t kinds[] = {
@@ -57,7 +57,7 @@ static anax_status name_address(const struct draft *draft, const void *address, 
                                 uint64_t *offset)
 {
     struct scribe *scribe = draft->scribe;
-    const anax_location location = scribe->locate(scribe->context, address);
+    const anax_address_info location = scribe->locate(scribe->context, address);
     const bool is_private =
         location.kind == ANAX_MEMORY_ORDINARY || location.kind == ANAX_MEMORY_STACK;
     const uint32_t owner = is_private ? draft->occasion->process : (uint32_t)location.rank;

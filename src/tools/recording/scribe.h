@@ -18,7 +18,7 @@ void names_free(struct names *names);
 /* Start from zeros, with the first three fields set. */
 struct scribe {
     anax_recording *recording;
-    anax_location (*locate)(void *context, const void *address);
+    anax_address_info (*locate)(void *context, const void *address);
     void *context;
 
     struct names sites, streams, objects, memories;

@@ -15,7 +15,7 @@ struct session {
     uint32_t last_stream;
 };
 
-static anax_location locate(void *context, const void *address)
+static anax_address_info locate(void *context, const void *address)
 {
     (void)context;
     return anax_address_locate(address);
