@@ -83,8 +83,12 @@ static anax_status run_post(struct task *post, anax_stream *within)
 {
     static const struct task_type type = {ANAX_TASK_BATCH, .run = run_copies};
     const anax_batch *batch = post->object;
-    struct task copies = {&type, post->site, batch->comm, .is_virtual = batch->is_virtual,
-                          .pieces = batch->pieces, .piece_count = batch->piece_count};
+    struct task copies = {&type,
+                          post->site,
+                          batch->comm,
+                          .is_virtual = batch->is_virtual,
+                          .pieces = batch->pieces,
+                          .piece_count = batch->piece_count};
     anax_status status = task_run(&type, &copies, within);
     if (status == ANAX_OK && batch_notifies(batch))
         status = notify_peers(batch, within, post->site);

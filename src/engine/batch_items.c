@@ -25,7 +25,8 @@ struct item {
 };
 
 /* The array need not be aligned, and its unused fields need not be set. */
-#define READ_FIELD(type, field, raw, into) memcpy(into, (raw) + offsetof(type, field), sizeof *(into))
+#define READ_FIELD(type, field, raw, into)                                                         \
+    memcpy(into, (raw) + offsetof(type, field), sizeof *(into))
 
 static inline char *address_of(uint64_t number)
 {
@@ -206,7 +207,8 @@ static anax_status check_spec(const anax_batch_spec *spec)
         return REFUSE("the lane is %d, but yours are 0 to %d", spec->lane, ANAX_USER_LANES - 1);
     TRY(check_notify_index(spec->notify));
     if (spec->count > MOST_ITEMS)
-        return REFUSE("there are %zu items, but a batch holds at most %zu", spec->count, MOST_ITEMS);
+        return REFUSE("there are %zu items, but a batch holds at most %zu", spec->count,
+                      MOST_ITEMS);
     if (spec->count == 0)
         return ANAX_OK;
     const size_t each = spec->layout == ANAX_ITEMS_32 ? sizeof(anax_item32) : sizeof(anax_item64);

@@ -26,7 +26,7 @@ struct queue {
     struct failure failure;
     bool is_detached;
 
-    /* A pool's queue is never active, and has no need of the lock; see pool.h. */
+    /* A pool's queue is never active, and has no need of the lock; see stream_pool.h. */
     bool is_pooled;
     struct link *_Atomic incoming; /* entries that its driver has yet to see, newest first */
 

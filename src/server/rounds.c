@@ -15,8 +15,8 @@ struct layout {
 
 struct rounds {
     anax_comm *comm;
-    anax_rounds_spec spec; /* with its defaults filled in, and without its arrays */
-    uint32_t parts;        /* of each round */
+    anax_rounds_spec spec;            /* with its defaults filled in, and without its arrays */
+    uint32_t parts;                   /* of each round */
     struct layout send, recv;         /* in round 0 */
     struct layout send_now, recv_now; /* room for the round being issued */
     size_t arrays[];
@@ -124,9 +124,8 @@ static bool is_in_place(const struct rounds *rounds)
     const anax_rounds_spec *spec = &rounds->spec;
     const int me = rounds->comm->rank;
     if (spec->collective == ANAX_ALLTOALLV) /* a layout's offsets follow its counts */
-        return spec->send == spec->recv &&
-               !memcmp(rounds->send.counts, rounds->recv.counts,
-                       2 * (size_t)rounds->comm->size * sizeof(size_t));
+        return spec->send == spec->recv && !memcmp(rounds->send.counts, rounds->recv.counts,
+                                                   2 * (size_t)rounds->comm->size * sizeof(size_t));
     return (uintptr_t)spec->send + dtype_bytes(spec->type, rounds->send.offsets[me]) ==
            (uintptr_t)spec->recv + dtype_bytes(spec->type, rounds->recv.offsets[me]);
 }

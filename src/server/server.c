@@ -54,7 +54,7 @@ anax_status anax_server_barrier_at(anax_server *server, int queue, const char *s
     TRY(queue_enter(server, queue, &entered));
     const anax_status status = issue_barrier(entered, site);
     queue_leave(entered);
-    pool_announce(server->pool, queue);
+    stream_pool_announce(server->pool, queue);
     return status;
 }
 
@@ -109,7 +109,7 @@ static void finalize_queue(struct server_queue *queue, struct failure *first)
     else /* barriers would wait for it */
         keep_first(first, comm_fail(queue->server->comm, status));
     queue_leave(queue);
-    pool_announce(queue->server->pool, queue->index);
+    stream_pool_announce(queue->server->pool, queue->index);
 }
 
 anax_status anax_server_finalize(anax_server *server, int queue, uint32_t flags)
@@ -145,7 +145,7 @@ static void dismantle(anax_server *server)
 {
     struct failure before;
     failure_capture(&before, ANAX_OK);
-    pool_destroy(server->pool);
+    stream_pool_destroy(server->pool);
     if (server->owns_windows) {
         anax_window_destroy(server->in);
         anax_window_destroy(server->out);
@@ -186,11 +186,11 @@ static anax_status start(anax_server *server, const anax_server_config *config)
         TRY(anax_window_create(server->comm, config->window_bytes, &server->in));
         TRY(anax_window_create(server->comm, config->window_bytes, &server->out));
     }
-    TRY(pool_create(server->queue_count, MAX(config->workers, 1), &server->pool));
+    TRY(stream_pool_create(server->queue_count, MAX(config->workers, 1), &server->pool));
     for (int i = 0; i < server->queue_count; i++) {
         struct server_queue *queue = &server->queues[i];
         queue->server = server;
-        queue->stream = pool_stream(server->pool, i);
+        queue->stream = stream_pool_at(server->pool, i);
         queue->index = i;
         queue->id = new_object_id();
     }

@@ -4,7 +4,7 @@
 #ifndef ANAX_SERVER_SERVER_H
 #define ANAX_SERVER_SERVER_H
 
-#include "engine/pool.h"
+#include "engine/stream_pool.h"
 #include "engine/task.h"
 #include "server/handles.h"
 
@@ -37,7 +37,7 @@ struct anax_server {
     unsigned generation;
     atomic_int users; /* its owner, and queued tasks that follow its work */
     anax_comm *comm;
-    struct pool *pool;
+    struct stream_pool *pool;
     anax_window *in, *out;
     bool owns_windows;
     atomic_int notifiers[ANAX_USER_LANES][ANAX_CHANNEL_NOTIFIES]; /* a queue's index + 1, or 0 */

@@ -31,8 +31,9 @@ static void note_wait(const struct task_type *type, anax_comm *comm, uint64_t id
                       const char *site, anax_status status)
 {
     if (UNLIKELY(load_relaxed(&recorders)) && value)
-        task_note(&(struct task){type, site, comm, .number = value, .object_id = id, .value = value},
-                  NULL, status);
+        task_note(
+            &(struct task){type, site, comm, .number = value, .object_id = id, .value = value},
+            NULL, status);
 }
 
 static const struct task_type ended_wait_type = {.kind = ANAX_TASK_WAIT};
@@ -101,7 +102,8 @@ static anax_status run_round_wait(struct task *task, anax_stream *within)
     struct work *work = task->object;
     TRY(await_others(task->comm, &work->committed, task->value,
                      "another thread to commit a round"));
-    pool_await(work->queue->server->pool, work->queue->index, task->comm, &work->ended, task->value);
+    stream_pool_await(work->queue->server->pool, work->queue->index, task->comm, &work->ended,
+                      task->value);
     return round_status(work, task->value);
 }
 
@@ -236,7 +238,7 @@ anax_status issue_queue_end(struct server_queue *queue)
 anax_status await_queue_end(struct server_queue *queue)
 {
     anax_server *server = queue->server;
-    pool_await(server->pool, queue->index, server->comm, &queue->gate, ALWAYS_OPEN);
+    stream_pool_await(server->pool, queue->index, server->comm, &queue->gate, ALWAYS_OPEN);
     const anax_status status = queue->failure.status ? failure_raise(&queue->failure) : ANAX_OK;
     note_wait(&ended_wait_type, server->comm, queue->id, load_acquire(&queue->arrivals), NULL,
               status);

@@ -99,7 +99,7 @@ static anax_status prepare(anax_server *server, int index, struct plan plan, uin
         status = prepare_in(queue, &plan, flags, handle);
         queue_leave(queue);
         if (flags & ANAX_COMMIT)
-            pool_announce(server->pool, index);
+            stream_pool_announce(server->pool, index);
     }
     batch_release(plan.batch);
     free(plan.rounds);
@@ -158,7 +158,7 @@ anax_status anax_server_commit_at(anax_server *server, anax_handle handle, const
             : FAIL(ANAX_ERR_STATE, "there is one commit too many: the handle has %u round%s",
                    rounds_in(use), rounds_in(use) == 1 ? "" : "s");
     queue_leave(queue);
-    pool_announce(server->pool, queue->index);
+    stream_pool_announce(server->pool, queue->index);
     return status;
 }
 
@@ -230,6 +230,6 @@ anax_status anax_server_follow_at(anax_server *server, int queue, anax_server *l
             ? FAIL(ANAX_ERR_STATE, "queue %d would wait for ever for rounds that come after", queue)
             : issue_follow(follower, use.work, use.last, site);
     queue_leave(follower);
-    pool_announce(server->pool, queue);
+    stream_pool_announce(server->pool, queue);
     return status;
 }

@@ -50,7 +50,8 @@ char *part_of(anax_window *window, int rank)
 
 anax_server *server_of(struct rank *self, int queues, int workers, size_t window_bytes)
 {
-    const anax_server_config config = {sizeof config, queues, workers, .window_bytes = window_bytes};
+    const anax_server_config config = {sizeof config, queues, workers,
+                                       .window_bytes = window_bytes};
     anax_server *server;
     EXPECT_OK(anax_server_create(self->comm, &config, &server));
     return server;

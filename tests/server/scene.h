@@ -11,7 +11,7 @@
 #define ON_BOTH_TRANSPORTS(function, per_host)                                                     \
     {#function " (one host)", function, NULL, NULL, NULL},                                         \
     {                                                                                              \
-        #function " (several hosts)", function, NULL, NULL, "split=" #per_host                     \
+#function " (several hosts)", function, NULL, NULL, "split=" #per_host                     \
     }
 
 /* Skips the test if it is for several hosts and the build has no network. */

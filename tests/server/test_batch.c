@@ -72,7 +72,8 @@ static anax_batch_spec describe(struct stage *stage, size_t count, bool is_long,
         stage->short_items[i] =
             item32(local, remote, draw->bytes / anax_dtype_size(draw->type), draw->rank);
         stage->short_items[i].type = draw->type;
-        stage->long_items[i] = item64(is_read ? local : remote, is_read ? remote : local, draw->bytes);
+        stage->long_items[i] =
+            item64(is_read ? local : remote, is_read ? remote : local, draw->bytes);
     }
     anax_batch_spec spec = batch_of(stage->short_items, count, flags);
     if (is_long) {
@@ -159,7 +160,8 @@ static void play_turn(struct stage *stage, int turn)
     const bool is_long = turn / WAYS % 2;
     expect_case("turn %d", turn);
     fill_source(stage->source, self->rank, turn);
-    anax_batch_spec spec = describe(stage, draw_items(stage->draws, self->rank, turn), is_long, flags);
+    anax_batch_spec spec =
+        describe(stage, draw_items(stage->draws, self->rank, turn), is_long, flags);
     carry_out(stage, &spec, way);
     if (!flags)
         ranks_meet(self); /* outside Anax, so only the end of the batch says that it has landed */
@@ -277,7 +279,8 @@ static void refuse_items(struct rank *self)
     expect_bad(&target, item32(mine + SMALL - 1, theirs, 8, peer), "the local range (8 bytes");
     expect_bad(&target, item32(mine + 100, mine + 107, 8, me), "partly overlap");
     expect_bad(&target, item32(data, theirs, SIZE_MAX, peer), "overflows");
-    expect_bad(&target, (anax_item32){UINT64_MAX - 3, (uintptr_t)theirs, 8, ANAX_U8, (uint32_t)peer},
+    expect_bad(&target,
+               (anax_item32){UINT64_MAX - 3, (uintptr_t)theirs, 8, ANAX_U8, (uint32_t)peer},
                "cannot be memory");
     expect_bad(&target, (anax_item32){(uintptr_t)data, (uintptr_t)theirs, 8, 12, (uint32_t)peer},
                "12 is not an element type");
@@ -323,7 +326,8 @@ static void use_options(struct rank *self)
     /* The array is not aligned, and the batch writes over it. */
     const anax_item64 long_items[] = {item64(mine + 65, mine + 1024, 64), item64(own, "mine", 5)};
     memcpy(mine + 1, long_items, sizeof long_items);
-    spec = (anax_batch_spec){sizeof spec, mine + 1, 2, ANAX_ITEMS_64, .flags = ANAX_BATCH_OWN_MEMORY};
+    spec =
+        (anax_batch_spec){sizeof spec, mine + 1, 2, ANAX_ITEMS_64, .flags = ANAX_BATCH_OWN_MEMORY};
     EXPECT_OK(anax_batch_issue(self->comm, &spec, NULL));
     EXPECT(!strcmp(own, "mine"));
     EXPECT_EQ(mine[65 + 28], 0);

@@ -9,12 +9,18 @@
 
 static anax_rounds_spec sum_of(int32_t *values, uint32_t repeat)
 {
-    return (anax_rounds_spec){
-        sizeof(anax_rounds_spec), ANAX_ALLREDUCE, ANAX_I32, ANAX_SUM, repeat, values, values,
-        .count = 1};
+    return (anax_rounds_spec){sizeof(anax_rounds_spec),
+                              ANAX_ALLREDUCE,
+                              ANAX_I32,
+                              ANAX_SUM,
+                              repeat,
+                              values,
+                              values,
+                              .count = 1};
 }
 
-static anax_handle prepare_sum(anax_server *server, int32_t *values, uint32_t repeat, uint32_t flags)
+static anax_handle prepare_sum(anax_server *server, int32_t *values, uint32_t repeat,
+                               uint32_t flags)
 {
     const anax_rounds_spec spec = sum_of(values, repeat);
     anax_handle handle;
@@ -122,10 +128,10 @@ static void refuse_descriptions(struct rank *self)
     anax_comm *other;
     EXPECT_OK(anax_comm_split(self->comm, 0, 0, NULL, &other));
 #define EXPECT_BAD_CONFIG(reason, ...)                                                             \
-    EXPECT_REFUSED(anax_server_create(                                                             \
-                       self->comm, &(anax_server_config){sizeof(anax_server_config), __VA_ARGS__}, \
-                       &server),                                                                   \
-                   reason)
+    EXPECT_REFUSED(                                                                                \
+        anax_server_create(                                                                        \
+            self->comm, &(anax_server_config){sizeof(anax_server_config), __VA_ARGS__}, &server),  \
+        reason)
     EXPECT_BAD_CONFIG("1025 queues", .queues = ANAX_SERVER_QUEUES + 1);
     EXPECT_BAD_CONFIG("-1 workers", .workers = -1);
     EXPECT_BAD_CONFIG("not both", .window_bytes = 1, .out = anax_comm_scratch(self->comm));

@@ -46,8 +46,9 @@ static void run_stage(struct runner *runner, int stage, int which)
     const anax_item64 item = item64(track + stage * QUEUES + queue, carried, sizeof *carried);
     const anax_batch_spec write = {sizeof write, &item, 1, .layout = ANAX_ITEMS_64};
     if (stage > 0) {
-        const anax_item32 next = item32(carried, track + (stage - 1) * QUEUES + (queue + 1) % QUEUES,
-                                        sizeof *carried, runner->peer);
+        const anax_item32 next =
+            item32(carried, track + (stage - 1) * QUEUES + (queue + 1) % QUEUES, sizeof *carried,
+                   runner->peer);
         const anax_batch_spec read = batch_of(&next, 1, ANAX_BATCH_READ);
         EXPECT_OK(anax_server_prepare_items(runner->server, queue, &read, ANAX_COMMIT, NULL));
     }
@@ -144,8 +145,8 @@ static void follow_a_sum(struct rank *self)
     EXPECT_OK(anax_server_create(other, NULL, &leader));
     EXPECT(!anax_server_window_in(leader, 0));
     int32_t sums[2] = {1, 10}, *copy = anax_server_window_in(follower, self->rank);
-    const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_I32, ANAX_SUM, 2, sums, sums,
-                                   .count = 1};
+    const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_I32, ANAX_SUM,
+                                   2,           sums,           sums,     .count = 1};
     anax_handle sum, copied;
     EXPECT_OK(anax_server_prepare(leader, 0, &spec, 0, &sum));
     EXPECT_OK(anax_server_follow(follower, 0, leader, sum));
@@ -190,8 +191,8 @@ static void commit_while_watched(struct rank *self)
 {
     int32_t terms[WATCHED_ROUNDS], results[WATCHED_ROUNDS];
     struct watch watch = {server_of(self, 1, 1, 0), .results = results};
-    const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_I32, ANAX_SUM, WATCHED_ROUNDS,
-                                   terms, results, .count = 1};
+    const anax_rounds_spec spec = {sizeof spec,    ANAX_ALLREDUCE, ANAX_I32, ANAX_SUM,
+                                   WATCHED_ROUNDS, terms,          results,  .count = 1};
     pthread_t watchers[WATCHERS];
     EXPECT_OK(anax_server_prepare(watch.server, 0, &spec, 0, &watch.handle));
     for (int i = 0; i < WATCHERS; i++)

@@ -47,7 +47,8 @@ static struct trial draw_trial(int number)
     static const anax_collective collectives[] = {
         ANAX_ALLREDUCE, ANAX_ALLGATHER, ANAX_REDUCE_SCATTER, ANAX_ALLTOALL, ANAX_ALLTOALLV};
     struct random random = random_seeded((uint64_t)number);
-    struct trial trial = {{sizeof trial.spec, collectives[number % 5], .type = ANAX_I32}, .parts = 1};
+    struct trial trial = {{sizeof trial.spec, collectives[number % 5], .type = ANAX_I32},
+                          .parts = 1};
     anax_rounds_spec *spec = &trial.spec;
     const bool reduces = number % 5 == 0 || number % 5 == 2;
     spec->op = random_below(&random, 2) ? ANAX_SUM : ANAX_MAX;
@@ -175,9 +176,14 @@ static void gather_letters(struct rank *self)
     anax_server *server = server_of(self, 0, 0, 0);
     static const char *const after[] = {"ab....AB....", "abcd..ABCD..", "abcdefABCDEF"};
     char recv[] = "............";
-    const anax_rounds_spec spec = {sizeof spec, ANAX_ALLGATHER, ANAX_U8,
-                                   .repeat = 3, .send = self->rank ? "ABCDEF" : "abcdef",
-                                   .recv = recv, .count = 2, .stride = 6};
+    const anax_rounds_spec spec = {sizeof spec,
+                                   ANAX_ALLGATHER,
+                                   ANAX_U8,
+                                   .repeat = 3,
+                                   .send = self->rank ? "ABCDEF" : "abcdef",
+                                   .recv = recv,
+                                   .count = 2,
+                                   .stride = 6};
     anax_handle handle;
     EXPECT_OK(anax_server_prepare(server, 0, &spec, 0, &handle));
     for (int round = 0; round < 3; round++) {
@@ -201,8 +207,8 @@ static void interleave(struct rank *self)
     int32_t values[2][ROUNDS];
     anax_handle handles[2];
     for (int queue = 0; queue < 2; queue++) {
-        const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_I32, ANAX_SUM, ROUNDS,
-                                       values[queue], values[queue], .count = 1};
+        const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_I32,      ANAX_SUM,
+                                       ROUNDS,      values[queue],  values[queue], .count = 1};
         EXPECT_OK(anax_server_prepare(server, queue, &spec, 0, &handles[queue]));
     }
     for (int round = 0; round < ROUNDS; round++) {

@@ -1,4 +1,4 @@
-#include "engine/pool.h"
+#include "engine/stream_pool.h"
 
 #include "engine/scheduler.h"
 #include "topo/cpus.h"
@@ -6,13 +6,14 @@
 #include <stdlib.h>
 
 /* How long a thread with nothing to do keeps looking. A worker that shares its CPU with the program
- * sleeps at once instead: woken, it gets the CPU at once, but having yielded it waits for a slice. */
+ * sleeps at once instead: woken, it gets the CPU at once, but having yielded it waits for a slice.
+ */
 #define SPIN_TIME (20 * MICROSECOND)
 #define HELP_TIME MILLISECOND
 
 struct worker {
     _Alignas(LINE_PAIR) struct bell bell;
-    struct pool *pool;
+    struct stream_pool *pool;
     int first; /* of its members */
     pthread_t thread;
 };
@@ -22,7 +23,7 @@ struct member {
     struct queue *queue;
 };
 
-struct pool {
+struct stream_pool {
     struct member *members;
     struct worker *workers;
     int member_count, worker_count;
@@ -97,7 +98,8 @@ static bool drive(struct thread *thread, struct queue *queue, uint64_t now)
 static bool drive_each(struct thread *thread, struct worker *worker, uint64_t now)
 {
     bool has_progressed = false;
-    FOR_EACH_MEMBER(member, worker) {
+    FOR_EACH_MEMBER(member, worker)
+    {
         if (has_entries(member->queue) && claim(member)) {
             has_progressed |= drive(thread, member->queue, now);
             let_go(member);
@@ -121,7 +123,8 @@ static void sleep_as_worker(struct worker *worker, uint64_t now)
     struct bell_set bells = {0};
     uint64_t until = NEVER;
     bell_arm(&bells, &worker->bell);
-    FOR_EACH_MEMBER(member, worker) {
+    FOR_EACH_MEMBER(member, worker)
+    {
         if (has_entries(member->queue) && claim(member)) {
             const uint64_t needed_at = listen_for_queue(&bells, member->queue);
             until = MIN(until, needed_at);
@@ -150,7 +153,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-void pool_announce(struct pool *pool, int index)
+void stream_pool_announce(struct stream_pool *pool, int index)
 {
     /* A read-modify-write, so that the worker sees the tasks or this sees its bell armed. */
     struct bell *bell = &pool->workers[index % pool->worker_count].bell;
@@ -159,7 +162,7 @@ void pool_announce(struct pool *pool, int index)
 }
 
 /* Returns when the wait is met, or nothing has happened for a while. */
-static void help(struct pool *pool, int index, const struct wait *wait)
+static void help(struct stream_pool *pool, int index, const struct wait *wait)
 {
     struct member *member = &pool->members[index];
     struct thread *thread = this_thread();
@@ -180,11 +183,12 @@ static void help(struct pool *pool, int index, const struct wait *wait)
     if (is_mine) {
         let_go(member);
         if (has_entries(member->queue))
-            pool_announce(pool, index);
+            stream_pool_announce(pool, index);
     }
 }
 
-void pool_await(struct pool *pool, int index, anax_comm *comm, const counter *word, uint64_t value)
+void stream_pool_await(struct stream_pool *pool, int index, anax_comm *comm, const counter *word,
+                       uint64_t value)
 {
     struct wait wait = wait_for_streams(word, value, pool->members[index].queue);
     if (wait_is_met(&wait))
@@ -198,7 +202,7 @@ void pool_await(struct pool *pool, int index, anax_comm *comm, const counter *wo
         await(&wait);
 }
 
-anax_stream *pool_stream(const struct pool *pool, int index)
+anax_stream *stream_pool_at(const struct stream_pool *pool, int index)
 {
     return &pool->members[index].queue->handle;
 }
@@ -209,7 +213,7 @@ static void *allocate_lines(int count, size_t each)
     return memory ? memset(memory, 0, (size_t)count * each) : NULL;
 }
 
-static anax_status fill(struct pool *pool, int streams)
+static anax_status fill(struct stream_pool *pool, int streams)
 {
     const bool is_virtual = this_thread()->world;
     pool->members = allocate_lines(streams, sizeof *pool->members);
@@ -231,9 +235,9 @@ static anax_status fill(struct pool *pool, int streams)
     return ANAX_OK;
 }
 
-anax_status pool_create(int streams, int workers, struct pool **pool)
+anax_status stream_pool_create(int streams, int workers, struct stream_pool **pool)
 {
-    struct pool *made = calloc(1, sizeof *made);
+    struct stream_pool *made = calloc(1, sizeof *made);
     if (!made)
         return OUT_OF_MEMORY("the workers");
     struct cpu_mask cpus;
@@ -244,11 +248,11 @@ anax_status pool_create(int streams, int workers, struct pool **pool)
     if (status == ANAX_OK)
         *pool = made;
     else
-        pool_destroy(made);
+        stream_pool_destroy(made);
     return status;
 }
 
-void pool_destroy(struct pool *pool)
+void stream_pool_destroy(struct stream_pool *pool)
 {
     if (!pool)
         return;
