@@ -101,11 +101,14 @@ static inline anax_status check_rank(const anax_comm *comm, const char *name, in
  * already. Returns the first failure, which it makes the last error. */
 COLD anax_status comm_fail(anax_comm *comm, anax_status status);
 
+/* Makes the sticky failure the last error. The first time, it also tells other hosts, and logs it.
+ */
+COLD anax_status comm_failure(const anax_comm *comm);
+
 /* The sticky failure, if it reaches the given call. */
 static inline anax_status comm_health(const anax_comm *comm, uint64_t call)
 {
-    return UNLIKELY(board_fails(comm->board, call)) ? board_failure(comm->board, comm->size)
-                                                    : ANAX_OK;
+    return UNLIKELY(board_fails(comm->board, call)) ? comm_failure(comm) : ANAX_OK;
 }
 
 #endif

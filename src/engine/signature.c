@@ -1,19 +1,14 @@
 #include "engine/signature.h"
 
+#include "engine/hearsay.h"
+
 #include <stdio.h>
 
 _Static_assert(sizeof(anax_signature) == 56, "a signature has no padding");
 
 bool signature_of(const anax_comm *comm, int rank, uint64_t call, anax_signature *signature)
 {
-    const struct shown_call *shown = &comm->board->pages[rank].calls[call % CALLS_SHOWN];
-    uint64_t words[SIGNATURE_WORDS];
-    if (call == 0 || load_acquire(&shown->number) != call)
-        return false;
-    for (int i = 0; i < SIGNATURE_WORDS; i++)
-        words[i] = load_acquire(&shown->signature[i]);
-    memcpy(signature, words, sizeof words);
-    return load_acquire(&shown->number) == call;
+    return page_read_call(page_of(comm, rank), call, signature);
 }
 
 /* In the order in which a difference in one explains a difference in the next. */
@@ -43,6 +38,15 @@ static void describe(const anax_signature *signature, char values[FIELDS][VALUE_
     snprintf(values[ALGORITHM], VALUE_BYTES, "digest %08x", signature->algorithm);
 }
 
+void signature_describe(struct text *text, const anax_signature *signature)
+{
+    char values[FIELDS][VALUE_BYTES];
+    describe(signature, values);
+    text_add(text, "%s", *values[COLLECTIVE] ? values[COLLECTIVE] : "an operator");
+    for (int field = COUNT; field <= ROOT; field++)
+        text_add(text, ", %s %s", field_names[field], values[field]);
+}
+
 static anax_status compare_call(anax_comm *comm, int peer, uint64_t call)
 {
     const int ranks[2] = {MIN(comm->rank, peer), MAX(comm->rank, peer)};
@@ -66,12 +70,23 @@ static anax_status compare_call(anax_comm *comm, int peer, uint64_t call)
                                 values[1][field]));
 }
 
-anax_status signatures_compare(anax_comm *comm, int peer)
+anax_status signatures_compare_known(anax_comm *comm, int peer)
 {
     const uint64_t own = load_acquire(&comm->page->entered);
-    const uint64_t theirs = load_acquire(&comm->board->pages[peer].entered);
+    const uint64_t theirs = load_acquire(&page_of(comm, peer)->entered);
     const uint64_t last = MIN(own, theirs);
     for (uint64_t back = MIN(last, CALLS_SHOWN); back > 0; back--)
         TRY(compare_call(comm, peer, last - back + 1));
     return ANAX_OK;
+}
+
+anax_status signatures_compare(anax_comm *comm, int peer)
+{
+    anax_signature known;
+    if (is_afar(comm, peer)) {
+        TRY(signatures_compare_known(comm, peer));
+        if (!signature_of(comm, peer, load_acquire(&comm->page->entered), &known))
+            hear_from_rank(comm, peer);
+    }
+    return signatures_compare_known(comm, peer);
 }

@@ -5,6 +5,7 @@
 #define ANAX_ENGINE_SIGNATURE_H
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "engine/comm.h"
 
 static ALWAYS_INLINE uint64_t signature_word(const anax_signature *signature, int index)
@@ -36,19 +37,21 @@ static ALWAYS_INLINE uint64_t signature_key(uint64_t seed, const anax_signature 
 static ALWAYS_INLINE void signature_show(anax_comm *comm, uint64_t call,
                                          const anax_signature *signature)
 {
-    struct shown_call *shown = &comm->page->calls[call % CALLS_SHOWN];
-    store_relaxed(&shown->number, 0);
-#pragma GCC unroll 8
-    for (int i = 0; i < SIGNATURE_WORDS; i++)
-        store_release(&shown->signature[i], signature_word(signature, i));
-    store_release(&shown->number, call);
+    page_write_call(comm->page, call, signature);
     store_release(&comm->page->entered, call);
 }
 
 /* False if that rank has not made the call, or no longer shows it. */
 bool signature_of(const anax_comm *comm, int rank, uint64_t call, anax_signature *signature);
 
-/* Fails the communicator, naming the field, if a call that both ranks show differs. */
+/* Adds, say, "reduce, count 8, type f32, operator sum, root 0". */
+void signature_describe(struct text *text, const anax_signature *signature);
+
+/* Fails the communicator, naming the field, if a call that both ranks show differs. It may wait
+ * briefly for a peer on another host to show its calls. */
 anax_status signatures_compare(anax_comm *comm, int peer);
+
+/* The same without waiting. */
+anax_status signatures_compare_known(anax_comm *comm, int peer);
 
 #endif

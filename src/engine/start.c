@@ -10,6 +10,7 @@
 #include "engine/wait.h"
 #include "kernels/kernels.h"
 #include "transport/shm/shm.h"
+#include "transport/watch/watch.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,7 @@ struct start {
     const struct manners *manners;
     const struct term *terms;
     const anax_comm *parent;
+    bool needs_parent; /* one that is being shrunk has failed already */
     int rank, size;
     struct settings settings;
     struct network_options options;
@@ -51,6 +53,7 @@ union any_card {
     struct greeting greeting;
     struct shm_card shm;
     struct fabric_card fabric;
+    struct watch_card watch;
 };
 
 static struct link communicators = LIST_INIT(communicators);
@@ -82,6 +85,7 @@ static void leave_network_at_exit(void)
         if (comm->transport->fabric) {
             remote_leave(comm, patience);
             store_release(&comm->page->has_left, true);
+            watch_leave(comm->transport);
             fabric_freeze(comm->transport->fabric);
         }
     }
@@ -126,7 +130,7 @@ static anax_status check_interruptions(void *context)
 {
     const struct start *start = context;
     const struct manners *manners = start->manners;
-    if (start->parent)
+    if (start->needs_parent)
         TRY(comm_health(start->parent, NOT_A_CALL));
     return manners->hook && manners->hook(manners->hook_context)
                ? FAIL(ANAX_ERR_ABORTED, "the wait hook interrupted start-up")
@@ -235,14 +239,24 @@ static anax_status join_hosts(struct start *start)
     return fabric_connect(transport->fabric, start->table);
 }
 
+static anax_status begin_to_watch(struct start *start)
+{
+    struct watch_card own;
+    TRY(watch_prepare(start->transport, &start->invitation->pass.secret, &start->address, &own));
+    TRY(exchange(start, &own, sizeof own, start->table));
+    return watch_connect(start->transport, start->table, &start->patience);
+}
+
 static anax_status meet(struct start *start)
 {
     TRY(greet(start));
     TRY(settle_hosts(start));
     if (start->hosts > 1)
         TRY(join_hosts(start));
-    if (start->size > 1)
+    if (start->size > 1) {
+        TRY(begin_to_watch(start));
         TRY(meeting_exchange(&start->meeting, start->table, 0, start->table, true));
+    }
     shm_seal(start->transport);
     return ANAX_OK;
 }
@@ -339,19 +353,22 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
                                           .parent = parent,
                                           .rank = invitation->rank,
                                           .size = invitation->size};
+    start->needs_parent = parent && !load_relaxed(&parent->page->has_begun_to_shrink);
     start->patience =
         (struct patience){invitation->timeout != 0 ? invitation->timeout : manners->timeout,
                           manners->hook || parent ? check_interruptions : NULL, start};
 
     anax_status status = join(start);
-    if (status != ANAX_OK && parent && invitation->size > 1)
+    if (status != ANAX_OK && start->needs_parent && invitation->size > 1)
         status = fail_through_parent(parent, status);
     if (status == ANAX_OK)
         status = assemble(start, comm);
-    if (status == ANAX_OK)
+    if (status == ANAX_OK) {
         enlist(*comm, &start->lodgings[start->rank]);
-    else if (start->transport)
+    } else if (start->transport) {
+        watch_close(start->transport);
         transport_close(start->transport);
+    }
     free_tables(start);
     return status;
 }
@@ -360,8 +377,8 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
 static void warn_of_unnoticed_mismatch(anax_comm *comm)
 {
     if (!board_fails(comm->board, NOT_A_CALL) &&
-        (signatures_compare(comm, (comm->rank + 1) % comm->size) ||
-         signatures_compare(comm, (comm->rank + comm->size - 1) % comm->size)))
+        (signatures_compare_known(comm, (comm->rank + 1) % comm->size) ||
+         signatures_compare_known(comm, (comm->rank + comm->size - 1) % comm->size)))
         LOG(LOG_WARN, "%s", anax_last_error());
 }
 
@@ -374,6 +391,7 @@ void comm_end(anax_comm *comm)
     list_remove(&comm->link);
     process_unlock(LOCK_COMMUNICATORS);
     atomic_fetch_sub(&crowded_communicators, roster->cpus != 0);
+    watch_close(comm->transport);
     comm_disassemble(comm);
     roster_destroy(roster);
 }

@@ -16,7 +16,8 @@ struct term {
 /* Reads the settings, and applies those that hold for the whole process. */
 anax_status settings_apply(struct settings *settings);
 
-/* `parent` may be NULL. If it fails, so does start-up: it alone can see a member die on its way. */
+/* `parent` may be NULL. If it fails, so does start-up: it alone can see a member die on its way.
+ * That does not hold for a parent that is being shrunk. */
 anax_status comm_start(const struct invitation *invitation, const struct manners *manners,
                        const struct term terms[TERMS], anax_comm *parent, anax_comm **comm);
 void comm_end(anax_comm *comm);

@@ -112,7 +112,7 @@ static anax_status look_into(const struct wait *wait, uint64_t now, uint64_t wai
         return ANAX_OK;
     store_relaxed(&comm->page->stalled_at, now);
     if (wait->peer >= 0) {
-        TRY(stall_check_peer(wait));
+        TRY(stall_check_peer(wait, now, waited));
         TRY(check_link(wait, now));
     }
     if (waited >= GRACE && board_fails(comm->board, NOT_A_CALL))

@@ -1,5 +1,17 @@
 #include "transport/board.h"
 
+bool page_read_call(const struct rank_page *page, uint64_t call, void *signature)
+{
+    const struct shown_call *shown = &page->calls[call % CALLS_SHOWN];
+    uint64_t words[SIGNATURE_WORDS];
+    if (call == 0 || load_acquire(&shown->number) != call)
+        return false;
+    for (int i = 0; i < SIGNATURE_WORDS; i++)
+        words[i] = load_acquire(&shown->signature[i]);
+    memcpy(signature, words, sizeof words);
+    return load_acquire(&shown->number) == call;
+}
+
 static void report(struct board *board, int reporter, anax_status status)
 {
     struct rank_page *page = &board->pages[reporter];
@@ -14,17 +26,25 @@ static void report(struct board *board, int reporter, anax_status status)
     atomic_compare_exchange_strong(&board->first_reporter, &nobody, reporter + 1);
 }
 
-void board_fail(struct board *board, int size, int reporter, int culprit, anax_status status)
+void board_fail_after(struct board *board, int size, int reporter, uint64_t last_good,
+                      anax_status status)
 {
     report(board, reporter, status);
-    const uint64_t completed = load_acquire(&board->pages[culprit].completed);
-    uint64_t last_good = atomic_load(&board->last_good_call);
-    while (completed < last_good)
-        if (atomic_compare_exchange_weak(&board->last_good_call, &last_good, completed)) {
+    uint64_t so_far = atomic_load(&board->last_good_call);
+    while (last_good < so_far)
+        if (atomic_compare_exchange_weak(&board->last_good_call, &so_far, last_good)) {
             for (int rank = 0; rank < size; rank++)
                 bell_wake(&board->pages[rank].bell);
             return;
         }
+}
+
+void board_fail(struct board *board, int size, int reporter, int culprit, anax_status status)
+{
+    struct rank_page *page = &board->pages[culprit];
+    if (culprit != reporter)
+        store_release(&page->has_died, true);
+    board_fail_after(board, size, reporter, load_acquire(&page->completed), status);
 }
 
 anax_status board_failure(struct board *board, int size)

@@ -13,6 +13,7 @@
 
 struct fabric;
 struct transport;
+struct watcher;
 
 struct transport_ops {
     /* The two ends of a channel. `lane` counts from 0. */
@@ -41,7 +42,8 @@ struct transport {
     size_t remote_ring_bytes; /* of a channel between hosts; 0 makes that the same */
     const int *neighbours;    /* the ranks that share memory with this one, in order; NULL is all */
     int neighbour_count;
-    struct fabric *fabric; /* NULL unless real ranks span hosts */
+    struct fabric *fabric;   /* NULL unless real ranks span hosts */
+    struct watcher *watcher; /* NULL for a virtual rank, and for one that is alone */
     struct board *board;
     struct region *scratch;
 };
