@@ -20,6 +20,7 @@
 #include <anax/messages.h>
 #include <anax/operator.h>
 #include <anax/record.h>
+#include <anax/recovery.h>
 #include <anax/server.h>
 #include <anax/status.h>
 #include <anax/stream.h>
