@@ -267,14 +267,14 @@ static inline bool is_named_by_address(const struct recorded_memory *memory)
 anax_status check_into(anax_report *report, const anax_recording *recording);
 
 /* Makes the streams of a list ready, and empties it. */
-void wake(struct checker *checker, uint32_t *waiters);
+void wake_streams(struct checker *checker, uint32_t *waiters);
 
 /* ---- signals.c ---- */
 
 /* The stamp of the present task, for a rank of `task`'s channel if it has one. */
 struct stamp stamp_for(struct checker *checker, struct stream *stream,
                        const struct recorded_task *task);
-void learn(struct checker *checker, struct stream *stream, const struct stamp *stamp);
+void learn_stamp(struct checker *checker, struct stream *stream, const struct stamp *stamp);
 
 uint32_t signal_add(struct checker *checker, enum signal_kind kind);
 uint32_t signal_named(struct checker *checker, struct key name, enum signal_kind kind);
@@ -290,8 +290,8 @@ void signal_observe(struct checker *checker, struct stream *stream, struct signa
 
 /* Each obstacle function gives the list that the stream must wait in, or NULL if it can go on. */
 uint32_t *wait_obstacle(struct checker *checker, const struct stream *stream);
-void run_record(struct checker *checker, struct stream *stream);
-void run_wait(struct checker *checker, struct stream *stream);
+void replay_record(struct checker *checker, struct stream *stream);
+void replay_wait(struct checker *checker, struct stream *stream);
 void check_leftover_records(struct checker *checker);
 
 /* ---- mail.c ---- */
@@ -301,8 +301,8 @@ uint32_t line_of(struct checker *checker, const struct recorded_task *task);
 
 uint32_t *post_obstacle(struct checker *checker, const struct stream *stream, uint32_t line);
 uint32_t *take_obstacle(struct checker *checker, uint32_t line);
-void run_post(struct checker *checker, struct stream *stream, uint32_t line);
-void run_take(struct checker *checker, struct stream *stream, uint32_t line);
+void replay_post(struct checker *checker, struct stream *stream, uint32_t line);
+void replay_take(struct checker *checker, struct stream *stream, uint32_t line);
 
 /* Reports it if the next letter is not what the take expects. */
 bool letter_fits(struct checker *checker, const struct stream *stream, uint32_t line);
@@ -323,8 +323,8 @@ uint32_t turns_of(struct checker *checker, const struct recorded_task *task);
 
 uint32_t *begin_obstacle(struct checker *checker, struct stream *stream);
 uint32_t *end_obstacle(struct checker *checker, const struct stream *stream);
-void run_begin(struct checker *checker, struct stream *stream);
-void run_end(struct checker *checker, struct stream *stream);
+void replay_begin(struct checker *checker, struct stream *stream);
+void replay_end(struct checker *checker, struct stream *stream);
 
 /* ---- access.c ---- */
 
@@ -367,17 +367,17 @@ void end_loans(struct checker *checker, const struct stream *stream, struct call
 /* ---- contents.c ---- */
 
 /* What the bytes hold, in the terms of the declared call `call`. */
-void gather(struct checker *checker, uint32_t call, uint32_t memory, uint64_t offset,
-            uint64_t bytes, pieces *contents);
+void gather_contents(struct checker *checker, uint32_t call, uint32_t memory, uint64_t offset,
+                     uint64_t bytes, pieces *contents);
 
 /* Reads an operand; within a declared collective also into `checker->source`. */
 void load_operand(struct checker *checker, const struct stream *stream,
                   const struct recorded_operand *operand);
 
 /* `payload` is for a take, and may be NULL. */
-void run_move(struct checker *checker, struct stream *stream, const struct letter *payload);
-void run_batch(struct checker *checker, struct stream *stream);
-void run_call(struct checker *checker, struct stream *stream);
+void replay_move(struct checker *checker, struct stream *stream, const struct letter *payload);
+void replay_batch(struct checker *checker, struct stream *stream);
+void replay_call(struct checker *checker, struct stream *stream);
 
 /* ---- definitions.c ---- */
 

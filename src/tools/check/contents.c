@@ -32,8 +32,8 @@ static void gather_inputs(struct checker *checker, const zones *inputs, uint32_t
     pieces_add(&checker->heap, contents, (struct piece){end - at, .term = taint});
 }
 
-void gather(struct checker *checker, uint32_t call, uint32_t memory, uint64_t offset,
-            uint64_t bytes, pieces *contents)
+void gather_contents(struct checker *checker, uint32_t call, uint32_t memory, uint64_t offset,
+                     uint64_t bytes, pieces *contents)
 {
     const uint64_t end = offset + bytes;
     need_zones(checker, &checker->calls.items[call]);
@@ -69,8 +69,8 @@ void load_operand(struct checker *checker, const struct stream *stream,
     }
     note_read(checker, stream, operand);
     if (stream->declared)
-        gather(checker, stream->declared, operand->memory, operand->offset, operand->bytes,
-               &checker->source);
+        gather_contents(checker, stream->declared, operand->memory, operand->offset, operand->bytes,
+                        &checker->source);
 }
 
 static void load_payload(struct checker *checker, const struct stream *stream,
@@ -101,7 +101,7 @@ static bool is_plain_copy(const struct recorded_task *task)
     return is_plain;
 }
 
-void run_move(struct checker *checker, struct stream *stream, const struct letter *payload)
+void replay_move(struct checker *checker, struct stream *stream, const struct letter *payload)
 {
     const struct recorded_task *task = stream->task;
     struct reducer *reducer = &checker->reducer;
@@ -131,7 +131,7 @@ void run_move(struct checker *checker, struct stream *stream, const struct lette
     }
 }
 
-void run_batch(struct checker *checker, struct stream *stream)
+void replay_batch(struct checker *checker, struct stream *stream)
 {
     const struct recorded_task *task = stream->task;
     for (uint32_t i = 0; i < MIN(task->source_count, task->destination_count); i++) {
@@ -140,7 +140,7 @@ void run_batch(struct checker *checker, struct stream *stream)
     }
 }
 
-void run_call(struct checker *checker, struct stream *stream)
+void replay_call(struct checker *checker, struct stream *stream)
 {
     const struct recorded_task *task = stream->task;
     for (uint32_t i = 0; i < task->source_count; i++)

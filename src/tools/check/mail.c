@@ -67,7 +67,7 @@ uint32_t *post_obstacle(struct checker *checker, const struct stream *stream, ui
 static void clear_up_to(struct checker *checker, struct mailbox *mailbox, uint64_t number)
 {
     if (mailbox->cleared < number)
-        wake(checker, &mailbox->waiters);
+        wake_streams(checker, &mailbox->waiters);
     for (; mailbox->cleared < number; mailbox->cleared++)
         mailbox->held_bytes -= mailbox->room[mailbox->cleared % ANAX_MAILBOX_DEPTH];
 }
@@ -128,7 +128,7 @@ static void note_send(struct stream *stream, uint32_t line, uint64_t number)
     }
 }
 
-void run_post(struct checker *checker, struct stream *stream, uint32_t index)
+void replay_post(struct checker *checker, struct stream *stream, uint32_t index)
 {
     const struct recorded_task *task = stream->task;
     struct line *line = &checker->lines.items[index];
@@ -156,7 +156,7 @@ void run_post(struct checker *checker, struct stream *stream, uint32_t index)
     enclose_payload(checker, stream, letter);
     *(line->first ? &checker->letters.items[line->last].next : &line->first) = made;
     line->last = made;
-    wake(checker, &mailbox->waiters);
+    wake_streams(checker, &mailbox->waiters);
 }
 
 bool letter_fits(struct checker *checker, const struct stream *stream, uint32_t line)
@@ -188,7 +188,7 @@ bool letter_fits(struct checker *checker, const struct stream *stream, uint32_t 
     return false;
 }
 
-void run_take(struct checker *checker, struct stream *stream, uint32_t index)
+void replay_take(struct checker *checker, struct stream *stream, uint32_t index)
 {
     struct line *line = &checker->lines.items[index];
     struct mailbox *mailbox = mailbox_of(checker, index);
@@ -198,14 +198,14 @@ void run_take(struct checker *checker, struct stream *stream, uint32_t index)
         report_timing(checker, line->last_take, stream->now,
                       "two streams take from one mailbox, with one tag, in no fixed order");
     const bool fits = letter_fits(checker, stream, index);
-    learn(checker, stream, &letter->stamp);
-    run_move(checker, stream, fits ? letter : NULL);
+    learn_stamp(checker, stream, &letter->stamp);
+    replay_move(checker, stream, fits ? letter : NULL);
 
     line->last_take = stream->now;
     line->taken++;
     line->first = letter->next;
     clear_up_to(checker, mailbox, letter->number);
-    wake(checker, &mailbox->waiters); /* a send may have waited for this */
+    wake_streams(checker, &mailbox->waiters); /* a send may have waited for this */
     clock_release(&checker->clocks, letter->stamp.clock);
     heap_free(letter->pieces);
     letter->next = checker->spare_letters;

@@ -174,7 +174,7 @@ static void enter_call(struct checker *checker, struct stream *stream, uint32_t 
     stream->declared = index;
 }
 
-void run_begin(struct checker *checker, struct stream *stream)
+void replay_begin(struct checker *checker, struct stream *stream)
 {
     const struct recorded_task *task = stream->task;
     struct frame frame = {
@@ -211,7 +211,7 @@ static void leave_call(struct checker *checker, const struct stream *stream, uin
     if (rank < 0 || rank >= size || !call->members[rank].has_begun)
         return;
     end_loans(checker, stream, call, rank);
-    if (call->is_declared && !call->is_mismatched)
+    if (call->is_declared && !checker->has_cause)
         check_result(checker, stream, index, rank);
     if (++call->ended < size)
         return;
@@ -220,7 +220,7 @@ static void leave_call(struct checker *checker, const struct stream *stream, uin
     call->has_zones = false;
 }
 
-void run_end(struct checker *checker, struct stream *stream)
+void replay_end(struct checker *checker, struct stream *stream)
 {
     if (stream->frames.count == 0)
         return;

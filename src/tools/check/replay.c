@@ -15,7 +15,7 @@ static void make_ready(struct checker *checker, struct stream *stream)
     checker->last_ready = stream->id + 1;
 }
 
-void wake(struct checker *checker, uint32_t *waiters)
+void wake_streams(struct checker *checker, uint32_t *waiters)
 {
     while (*waiters) {
         struct stream *stream = &checker->streams[*waiters - 1];
@@ -26,7 +26,7 @@ void wake(struct checker *checker, uint32_t *waiters)
 
 /* ---- Queued tasks ---- */
 
-static void run_submit(struct checker *checker, struct stream *stream)
+static void replay_submit(struct checker *checker, struct stream *stream)
 {
     struct stream *target = &checker->streams[stream->task->object];
     if (target->entries.count &&
@@ -37,7 +37,7 @@ static void run_submit(struct checker *checker, struct stream *stream)
                                 stream->origin,
                                 entry_ticket(checker, stream, target->id, stream->task->number)};
     *VECTOR_ADD(&checker->heap, &target->entries) = entry;
-    wake(checker, &target->entry_waiters);
+    wake_streams(checker, &target->entry_waiters);
 }
 
 /* Entries are numbered as they ran, so the replay must submit them in that order. */
@@ -47,10 +47,10 @@ static uint32_t *submit_obstacle(struct checker *checker, const struct recorded_
     return target->entries.count + 1 < task->number ? &target->entry_waiters : NULL;
 }
 
-static void run_dequeue(struct checker *checker, struct stream *stream)
+static void replay_dequeue(struct checker *checker, struct stream *stream)
 {
     const struct entry *entry = &stream->entries.items[stream->dequeued++];
-    learn(checker, stream, &entry->stamp);
+    learn_stamp(checker, stream, &entry->stamp);
     clock_release(&checker->clocks, entry->stamp.clock);
     /* What an operator queues elsewhere is part of its call. */
     stream->call = entry->stamp.call;
@@ -108,45 +108,45 @@ static uint32_t *obstacle(struct checker *checker, struct stream *stream, uint32
     }
 }
 
-static void run_task(struct checker *checker, struct stream *stream, uint32_t line)
+static void replay_task(struct checker *checker, struct stream *stream, uint32_t line)
 {
     const struct recorded_task *task = stream->task;
     switch ((enum recorded_kind)task->kind) {
     case RECORDED_MOVE:
-        run_move(checker, stream, NULL);
+        replay_move(checker, stream, NULL);
         break;
     case RECORDED_BATCH:
-        run_batch(checker, stream);
+        replay_batch(checker, stream);
         break;
     case RECORDED_CALL:
-        run_call(checker, stream);
+        replay_call(checker, stream);
         break;
     case RECORDED_POST:
-        run_post(checker, stream, line);
+        replay_post(checker, stream, line);
         break;
     case RECORDED_TAKE:
-        run_take(checker, stream, line);
+        replay_take(checker, stream, line);
         break;
     case RECORDED_RECORD:
-        run_record(checker, stream);
+        replay_record(checker, stream);
         break;
     case RECORDED_WAIT:
-        run_wait(checker, stream);
+        replay_wait(checker, stream);
         break;
     case RECORDED_FLUSH:
         note_landing(checker, stream, wire_to_peer(checker, stream, task), stream->now.tick);
         break;
     case RECORDED_BEGIN:
-        run_begin(checker, stream);
+        replay_begin(checker, stream);
         break;
     case RECORDED_END:
-        run_end(checker, stream);
+        replay_end(checker, stream);
         break;
     case RECORDED_SUBMIT:
-        run_submit(checker, stream);
+        replay_submit(checker, stream);
         break;
     case RECORDED_DEQUEUE:
-        run_dequeue(checker, stream);
+        replay_dequeue(checker, stream);
         break;
     case RECORDED_SYNCHRONIZE:
         signal_observe(checker, stream,
@@ -160,7 +160,7 @@ static void run_task(struct checker *checker, struct stream *stream, uint32_t li
     }
 }
 
-static enum stream_state run_stream(struct checker *checker, struct stream *stream)
+static enum stream_state replay_stream(struct checker *checker, struct stream *stream)
 {
     for (; stream->task; advance(checker, stream)) {
         const struct recorded_task *task = stream->task;
@@ -177,7 +177,7 @@ static enum stream_state run_stream(struct checker *checker, struct stream *stre
                 letter_fits(checker, stream, line);
             return STREAM_HALTED;
         }
-        run_task(checker, stream, line);
+        replay_task(checker, stream, line);
         checker->report->totals.tasks++;
     }
     clock_release(&checker->clocks, stream->clock);
@@ -240,7 +240,7 @@ static void judge(struct checker *checker)
     while (checker->first_ready) {
         struct stream *stream = &checker->streams[checker->first_ready - 1];
         checker->first_ready = stream->next;
-        stream->state = run_stream(checker, stream);
+        stream->state = replay_stream(checker, stream);
     }
     if (explain_stalls(checker)) {
         check_leftover_records(checker);

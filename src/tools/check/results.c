@@ -161,8 +161,8 @@ static COLD void report_contents(const struct ending *ending, const struct zone 
 static void check_output(const struct ending *ending, const struct zone *zone)
 {
     struct checker *checker = ending->checker;
-    gather(checker, ending->index, zone->memory, zone->start, zone->end - zone->start,
-           &checker->result);
+    gather_contents(checker, ending->index, zone->memory, zone->start, zone->end - zone->start,
+                    &checker->result);
     uint64_t at = zone->start;
     for (uint32_t i = 0; i < checker->result.count; at += checker->result.items[i++].bytes) {
         const struct expectation expected = expect(ending, zone, at);

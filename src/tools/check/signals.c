@@ -11,7 +11,7 @@ struct stamp stamp_for(struct checker *checker, struct stream *stream,
                           checker->wires.items[wire].written, stream->call};
 }
 
-void learn(struct checker *checker, struct stream *stream, const struct stamp *stamp)
+void learn_stamp(struct checker *checker, struct stream *stream, const struct stamp *stamp)
 {
     if (stamp->moment.stream != stream->id)
         clock_join(&checker->clocks, &stream->clock, stamp->clock, stamp->moment.stream,
@@ -55,7 +55,7 @@ void signal_raise(struct checker *checker, struct signal *signal, struct stamp s
     signal->last_raise = stamp.moment;
     signal->count++;
     *VECTOR_ADD(&checker->heap, &signal->stamps) = stamp;
-    wake(checker, &signal->waiters);
+    wake_streams(checker, &signal->waiters);
 }
 
 /* No wait will come for `count` or less again. */
@@ -82,7 +82,7 @@ void signal_observe(struct checker *checker, struct stream *stream, struct signa
     /* The last record implies the earlier ones, but not that other streams' writes have landed. */
     for (uint64_t i = 0; signal->keeps_stamps && signal->has_many_sources && i < last; i++)
         note_landing(checker, stream, stamps[i].wire, stamps[i].written);
-    learn(checker, stream, &stamps[last]);
+    learn_stamp(checker, stream, &stamps[last]);
     if (!signal->keeps_stamps)
         drop_stamps(checker, signal, count);
 }
@@ -96,7 +96,7 @@ static bool holds_one_bit(const struct checker *checker, const struct stream *st
            (stream->task->peer < 0 || stream->task->lane >= 0);
 }
 
-void run_record(struct checker *checker, struct stream *stream)
+void replay_record(struct checker *checker, struct stream *stream)
 {
     const uint32_t index = signal_of(checker, stream->task);
     struct signal *signal = &checker->signals.items[index];
@@ -132,7 +132,7 @@ static const struct stamp *next_stamp(const struct signal *signal)
     return &signal->stamps.items[signal->consumed - signal->dropped];
 }
 
-void run_wait(struct checker *checker, struct stream *stream)
+void replay_wait(struct checker *checker, struct stream *stream)
 {
     const uint32_t index = signal_of(checker, stream->task);
     struct signal *signal = &checker->signals.items[index];
