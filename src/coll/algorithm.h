@@ -15,19 +15,62 @@ struct problem {
     uint64_t tiers; /* levels of the hierarchy */
     uint64_t group; /* ranks in one of its groups */
     bool is_cube;   /* the ranks are a power of two */
+    anax_collective collective;
+    uint64_t post_limit, remote_limit;
+    const struct atlas *atlas;
 };
+
+/* Who talks to whom. */
+enum spread_of_peers { ALL_TO_ALL, IN_PAIRS, ROUND_A_RING, AT_THE_ROOT };
 
 /* What the busiest rank does. */
 struct cost {
     uint64_t rounds;   /* waits for a peer, one after another */
     uint64_t messages; /* posts and takes */
     uint64_t bytes;    /* copied or reduced */
+    uint64_t sent;     /* to peers, or received from them if that is more */
+    enum spread_of_peers spread;
 };
+
+/* The same across hosts. */
+struct load {
+    uint64_t local_rounds, local_messages, copied;
+    uint64_t rounds, posts; /* on the network */
+    /* The most bytes that leave or enter one rank and one host, and that go from a group to
+     * another. */
+    uint64_t rank_bytes, host_bytes, group_bytes;
+};
+
+/* Every rank posts a block to every other, all at once. */
+struct cost cost_of_all_pairs(const struct problem *p);
+
+/* A block goes between the root and each rank, through its mailbox. */
+struct cost cost_of_root_by_mail(const struct problem *p);
+
+/* The same after agreeing on shareable memory. */
+struct cost cost_of_root_in_place(const struct problem *p);
+
+/* The same along a binomial tree. */
+struct cost cost_of_blocks_on_tree(const struct problem *p);
+
+/* The whole vector goes up or down a binomial tree. */
+struct cost cost_of_vector_on_tree(const struct problem *p);
+
+/* The same along a chain. */
+struct cost cost_of_chain(const struct problem *p);
+
+/* What a rank sends in `passes` halvings or doublings. Ranks beyond a power of two first hand over
+ * their whole vector, or get it at the end. */
+static inline uint64_t cube_bytes(const struct problem *problem, uint64_t passes)
+{
+    return passes * (problem->bytes - problem->block + (problem->is_cube ? 0 : problem->bytes));
+}
 
 enum algorithm_flags {
     KEEPS_ORDER = ANAX_KEEPS_ORDER,
-    ROUNDS_ONCE = 2, /* f16 and bf16 stay in f32 until the end */
-    STAYS_NEAR = 4,  /* most of its traffic is between neighbouring ranks */
+    ROUNDS_ONCE = 2,  /* f16 and bf16 stay in f32 until the end */
+    STAYS_NEAR = 4,   /* most of its traffic is between neighbouring ranks */
+    FOR_ONE_HOST = 8, /* across hosts another does the same better, so it is not chosen there */
 };
 
 struct algorithm {
@@ -36,6 +79,8 @@ struct algorithm {
     anax_status (*run)(const struct team *team, const anax_arguments *arguments);
     struct cost (*cost)(const struct problem *problem);
     unsigned flags;
+    /* In place of `cost`, for one that follows the network. On one host it is not chosen. */
+    struct load (*load)(const struct problem *problem);
 };
 
 #endif

@@ -9,6 +9,7 @@
 #include "coll/barrier/barrier.h"
 #include "coll/broadcast/broadcast.h"
 #include "coll/gather/gather.h"
+#include "coll/network/algorithms.h"
 #include "coll/reduce/reduce.h"
 #include "coll/reduce_scatter/reduce_scatter.h"
 #include "coll/scatter/scatter.h"
@@ -16,31 +17,35 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_BUILT_IN = 8 };
+enum { MOST_BUILT_IN = 10 };
 
 /* Of two that cost the same, the first is chosen. */
 static const struct algorithm *const built_in[COLLECTIVES][MOST_BUILT_IN + 1] = {
     [ANAX_ALLREDUCE] = {&allreduce_eager, &allreduce_direct, &allreduce_hierarchical,
                         &allreduce_ring, &allreduce_recursive_doubling, &allreduce_halving_doubling,
-                        &allreduce_binomial, &allreduce_pairwise},
+                        &allreduce_binomial, &allreduce_pairwise, &two_level, &dragonfly},
     [ANAX_REDUCE] = {&reduce_eager, &reduce_direct, &reduce_hierarchical, &reduce_ring,
-                     &reduce_binomial},
+                     &reduce_binomial, &two_level, &dragonfly},
     [ANAX_BROADCAST] = {&broadcast_eager, &broadcast_direct, &broadcast_hierarchical,
-                        &broadcast_ring, &broadcast_binomial},
+                        &broadcast_ring, &broadcast_binomial, &two_level, &dragonfly},
     [ANAX_ALLGATHER] = {&allgather_eager, &allgather_direct, &allgather_ring,
-                        &allgather_recursive_doubling, &allgather_bruck, &allgather_pairwise},
+                        &allgather_recursive_doubling, &allgather_bruck, &allgather_pairwise,
+                        &two_level, &dragonfly},
     [ANAX_ALLGATHERV] = {&allgather_eager, &allgather_direct, &allgather_ring, &allgather_pairwise},
     [ANAX_REDUCE_SCATTER] = {&reduce_scatter_eager, &reduce_scatter_direct, &reduce_scatter_ring,
-                             &reduce_scatter_recursive_halving, &reduce_scatter_pairwise},
+                             &reduce_scatter_recursive_halving, &reduce_scatter_pairwise,
+                             &two_level, &dragonfly},
     [ANAX_REDUCE_SCATTERV] = {&reduce_scatter_eager, &reduce_scatter_direct, &reduce_scatter_ring,
                               &reduce_scatter_recursive_halving, &reduce_scatter_pairwise},
     [ANAX_GATHER] = {&gather_eager, &gather_direct, &gather_binomial},
     [ANAX_GATHERV] = {&gather_eager, &gather_direct},
     [ANAX_SCATTER] = {&scatter_eager, &scatter_direct, &scatter_binomial},
     [ANAX_SCATTERV] = {&scatter_eager, &scatter_direct},
-    [ANAX_ALLTOALL] = {&alltoall_eager, &alltoall_direct, &alltoall_bruck, &alltoall_pairwise},
+    [ANAX_ALLTOALL] = {&alltoall_eager, &alltoall_direct, &alltoall_bruck, &alltoall_pairwise,
+                       &two_level, &dragonfly},
     [ANAX_ALLTOALLV] = {&alltoall_eager, &alltoall_direct, &alltoall_pairwise},
-    [ANAX_BARRIER] = {&barrier_eager, &barrier_hierarchical, &barrier_bruck, &barrier_binomial},
+    [ANAX_BARRIER] = {&barrier_eager, &barrier_hierarchical, &barrier_bruck, &barrier_binomial,
+                      &two_level},
 };
 
 const char *choice_name(struct choice choice)

@@ -10,6 +10,9 @@ enum { HANDOVER_NS = 2500 };
  * block at which agreeing on shareable memory pays. */
 #define UNKNOWN_BLOCK_BYTES (256 * KIB)
 
+/* The estimate for an algorithm that is not to be chosen. */
+#define NEVER UINT64_MAX
+
 static uint64_t vector_bytes(const struct placement *placement, anax_collective collective,
                              size_t count, anax_dtype type)
 {
@@ -30,7 +33,8 @@ static uint64_t vector_bytes(const struct placement *placement, anax_collective 
     }
 }
 
-static struct problem problem_of(const struct placement *placement, uint64_t bytes)
+static struct problem problem_of(const struct placement *placement, anax_collective collective,
+                                 uint64_t bytes)
 {
     const uint64_t ranks = (uint64_t)placement->ranks;
     const uint64_t group = MIN(MAX(ranks / (uint64_t)placement->caches, 2), LARGEST_GROUP);
@@ -43,22 +47,49 @@ static struct problem problem_of(const struct placement *placement, uint64_t byt
         .steps = (uint64_t)ceil_log2(ranks),
         .bytes = bytes,
         .block = bytes / ranks,
-        .chunk = MIN(bytes, chunk_for(bytes, placement->post_limit, placement->cpus != 0)),
+        .chunk = MIN(bytes, chunk_for(bytes, placement->post_limit,
+                                      placement->cpus || placement->hosts > 1)),
         .tiers = tiers,
         .group = group,
         .is_cube = (ranks & (ranks - 1)) == 0,
+        .collective = collective,
+        .post_limit = placement->post_limit,
+        .remote_limit = placement->remote_limit,
+        .atlas = placement->atlas,
     };
+}
+
+static uint64_t host_ns(const struct selector *selector, uint64_t rounds, uint64_t messages,
+                        uint64_t bytes)
+{
+    const struct tuning *tuning = selector->policy.tuning;
+    const uint64_t round_ns = selector->placement.cpus ? HANDOVER_NS : tuning->latency_ns;
+    return rounds * round_ns + messages * tuning->latency_ns / 4 +
+           MIN(bytes, (uint64_t)1 << 50) * 1000 / tuning->bytes_per_us;
+}
+
+static uint64_t estimate_across_hosts(const struct selector *selector,
+                                      const struct algorithm *algorithm,
+                                      const struct problem *problem)
+{
+    if (algorithm->flags & FOR_ONE_HOST)
+        return NEVER;
+    const struct load load = load_of(algorithm, problem);
+    /* The network's rates include the copy that a post or a take makes of each byte. */
+    return network_ns(&selector->placement.network, &load) +
+           host_ns(selector, load.local_rounds, load.local_messages, load.copied / 2);
 }
 
 static uint64_t estimate_ns(const struct selector *selector, const struct algorithm *algorithm,
                             const struct problem *problem)
 {
     const struct placement *placement = &selector->placement;
-    const struct tuning *tuning = selector->policy.tuning;
+    if (placement->hosts > 1)
+        return estimate_across_hosts(selector, algorithm, problem);
+    if (!algorithm->cost)
+        return NEVER;
     const struct cost cost = algorithm->cost(problem);
-    const uint64_t round_ns = placement->cpus ? HANDOVER_NS : tuning->latency_ns;
-    const uint64_t ns = cost.rounds * round_ns + cost.messages * tuning->latency_ns / 4 +
-                        MIN(cost.bytes, (uint64_t)1 << 50) * 1000 / tuning->bytes_per_us;
+    const uint64_t ns = host_ns(selector, cost.rounds, cost.messages, cost.bytes);
     /* With many ranks, traffic that ignores locality crosses caches and competes for their links.
      */
     const bool strays = placement->caches > 1 && placement->ranks > LARGEST_GROUP &&
@@ -81,8 +112,9 @@ static struct choice cheapest(struct selector *selector, anax_collective collect
     _Atomic unsigned char *cached = &selector->cheapest[collective][is_small_float][size_class];
     int known = load_relaxed(cached);
     if (!known) {
-        const struct problem problem = problem_of(&selector->placement, (uint64_t)1 << size_class);
-        uint64_t least = UINT64_MAX;
+        const struct problem problem =
+            problem_of(&selector->placement, collective, (uint64_t)1 << size_class);
+        uint64_t least = NEVER;
         struct choice choice;
         for (int index = 0; (choice = catalog_get(collective, index)).built_in; index++) {
             const uint64_t ns = estimate_ns(selector, choice.built_in, &problem);

@@ -3,6 +3,7 @@
 #define ANAX_COLL_SELECT_H
 
 #include "coll/forcing.h"
+#include "coll/network/model.h"
 #include "coll/tuning.h"
 
 /* How a communicator chooses. Its ranks have checked that they all have the same. */
@@ -16,7 +17,9 @@ struct policy {
 struct placement {
     int ranks, caches, hosts;
     int cpus; /* that they share; 0 if each has its own */
-    size_t post_limit;
+    size_t post_limit, remote_limit;
+    const struct atlas *atlas;
+    struct network network;
 };
 
 enum { SIZE_CLASSES = 48 };

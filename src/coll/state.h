@@ -3,6 +3,7 @@
 #define ANAX_COLL_STATE_H
 
 #include "coll/messages/lines.h"
+#include "coll/network/workspace.h"
 #include "coll/select.h"
 #include "engine/comm.h"
 
@@ -10,6 +11,8 @@ struct coll_state {
     struct team team; /* all ranks; each call fills in the rest */
     anax_channel *channels[MOST_DIRECT];
     struct hierarchy *hierarchy;
+    struct atlas *atlas;
+    struct workspace workspace;
     struct lines lines;
     struct selector selector;
 };

@@ -1,4 +1,5 @@
-add_library(anax_coll_trials STATIC trial.c issue.c values.c survey.c parcel.c ../kernels/reference.c)
+add_library(anax_coll_trials STATIC trial.c issue.c values.c survey.c sweep.c parcel.c
+    ../kernels/reference.c)
 target_link_libraries(anax_coll_trials PRIVATE anax_objects anax_test_support m)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
@@ -7,6 +8,9 @@ foreach(source IN LISTS sources)
     string(REGEX REPLACE "test_(.*)\\.c" "test_coll_\\1" target ${source})
     target_link_libraries(${target} PRIVATE anax_coll_trials m)
 endforeach()
+
+target_link_libraries(test_coll_hosts PRIVATE anax_bed)
+target_compile_definitions(test_coll_topology PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 
 # It takes most of the machine's memory.
 set_tests_properties(coll/huge PROPERTIES RUN_SERIAL ON)

@@ -30,14 +30,30 @@ size_t count_for_vector(const struct trial *trial, size_t bytes);
 
 bool op_suits(anax_op op, anax_dtype type);
 
+/* Otherwise most of the time of large trials goes on faulting in their buffers. */
+void keep_freed_memory(void);
+
 /* The library's paths depend on where ranks are, which a test machine cannot vary. These make a
  * communicator believe otherwise. All ranks call them before the first collective. */
 
 /* Chunks and choices differ when ranks outnumber CPUs. */
 void pretend_crowded(anax_comm *comm, bool is_crowded);
 
-/* Ranks on different hosts cannot use each other's memory. Each NUMA node becomes a host, and the
- * communicator as a whole spans several. */
+/* The labels are any numbers, and the groups may be NULL. The data still goes by shared memory. */
+void pretend_layout(anax_comm *comm, const int *host_of_rank, const int *group_of_rank);
+
+/* Each NUMA node becomes a host. If there is only one, the ranks are dealt to two hosts. */
 void pretend_several_hosts(anax_comm *comm);
+
+enum { MOST_LAID_OUT = 16384 };
+
+struct layout_of_ranks {
+    int size;
+    int hosts[MOST_LAID_OUT], groups[MOST_LAID_OUT];
+};
+
+/* Groups of 1 to `most_hosts` hosts, each with 1 to `most_ranks` ranks, in no order. */
+void draw_layout(struct random *random, int groups, int most_hosts, int most_ranks,
+                 struct layout_of_ranks *layout);
 
 #endif

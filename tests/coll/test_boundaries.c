@@ -3,8 +3,6 @@
  * the whole vector, so those are the sizes to try, with an element less and an element more. */
 #include "survey.h"
 
-#include <malloc.h>
-
 struct range {
     size_t least_bytes, most_bytes;
     int sides; /* of each boundary to try: all three, or one in turn */
@@ -127,11 +125,7 @@ static void direct_algorithms_with_every_kind_of_memory(void **state)
 
 int main(void)
 {
-#ifdef M_MMAP_THRESHOLD
-    /* Otherwise most of the time goes on faulting in the buffers of each trial. */
-    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
-    mallopt(M_TRIM_THRESHOLD, 256 * MIB);
-#endif
+    keep_freed_memory();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_boundaries),
         cmocka_unit_test(large_boundaries_on_two_ranks),

@@ -1,100 +1,32 @@
-/* Every algorithm of every collective, forced, against the reference. Each sweep goes through one
- * property and draws the others at random. test_boundaries.c has the large sizes. */
-#include "survey.h"
+/* The matrix on one host. test_boundaries.c has the large sizes. */
+#include "sweep.h"
 
 struct venue {
     bool is_crowded, spans_hosts;
 };
 
-struct sweep {
-    anax_comm *comm;
-    anax_stream *stream;
-    int ranks;
-    struct forced forced;
-    struct random random;
-};
-
-static struct trial draw(struct sweep *sweep, size_t most_count)
-{
-    struct trial trial = random_trial(&sweep->random, sweep->forced.collective, sweep->ranks);
-    trial.count = 1 + random_below(&sweep->random, most_count);
-    return trial;
-}
-
-static void sweep_counts(struct sweep *sweep)
-{
-    const size_t ranks = (size_t)sweep->ranks;
-    const size_t counts[] = {0, 0, 1, 2, ranks - 1, ranks, ranks + 1, 64 * ranks + 1, 1031};
-    for (size_t i = 0; i < LENGTH(counts); i++) {
-        struct trial trial = draw(sweep, 1);
-        trial.count = counts[i];
-        trial_run(sweep->comm, &trial, sweep->stream);
-    }
-}
-
-static void sweep_roots(struct sweep *sweep)
-{
-    for (int root = 0; has_root(sweep->forced.collective) && root < sweep->ranks; root++) {
-        struct trial trial = draw(sweep, 300);
-        trial.root = root;
-        trial_run(sweep->comm, &trial, sweep->stream);
-    }
-}
-
-/* Up to sizes that take a few chunks. */
-static void sweep_buffers(struct sweep *sweep)
-{
-    for (enum memory memory = 0; memory < MEMORIES; memory++)
-        for (enum placing placing = 0; placing < PLACINGS; placing++) {
-            struct trial trial = draw(sweep, 1);
-            trial.count = count_for_vector(&trial, 1 + random_below(&sweep->random, 40 * KIB));
-            trial.memory = memory;
-            trial.placing = placing;
-            trial_run(sweep->comm, &trial, sweep->stream);
-        }
-}
-
-static void sweep_types_and_operators(struct sweep *sweep)
-{
-    const int ops = is_reduction(sweep->forced.collective) ? OP_COUNT : 1;
-    for (int pair = 0; pair < TYPE_COUNT * ops; pair++) {
-        struct trial trial = draw(sweep, 200);
-        trial.type = (anax_dtype)(pair / ops);
-        trial.op = (anax_op)(pair % ops);
-        if (op_suits(trial.op, trial.type))
-            trial_run(sweep->comm, &trial, sweep->stream);
-    }
-}
-
 static struct sweep begin(const struct rank *self)
 {
     const struct venue *venue = self->context;
     const int seed = 4 * self->size + 2 * venue->is_crowded + venue->spans_hosts;
-    struct sweep sweep = {self->comm, .ranks = self->size, .random = random_seeded((uint64_t)seed)};
     pretend_crowded(self->comm, venue->is_crowded);
     if (venue->spans_hosts)
         pretend_several_hosts(self->comm);
-    EXPECT_OK(anax_stream_create(&sweep.stream));
-    return sweep;
+    return sweep_begin(self, seed);
 }
 
 static void sweep_shapes(struct rank *self)
 {
     struct sweep sweep = begin(self);
-    while (force_next(self->comm, &sweep.forced)) {
-        sweep_counts(&sweep);
-        sweep_roots(&sweep);
-        sweep_buffers(&sweep);
-    }
-    EXPECT_OK(anax_stream_destroy(sweep.stream));
+    sweep_all_shapes(&sweep);
+    sweep_end(&sweep);
 }
 
 static void sweep_arithmetic(struct rank *self)
 {
     struct sweep sweep = begin(self);
-    while (force_next(self->comm, &sweep.forced))
-        sweep_types_and_operators(&sweep);
-    EXPECT_OK(anax_stream_destroy(sweep.stream));
+    sweep_all_arithmetic(&sweep);
+    sweep_end(&sweep);
 }
 
 static void sample_each_algorithm(struct rank *self)
@@ -102,27 +34,27 @@ static void sample_each_algorithm(struct rank *self)
     struct sweep sweep = begin(self);
     while (force_next(self->comm, &sweep.forced))
         for (int i = 0; i < SCALED(2, 1, 1); i++) {
-            struct trial trial = draw(&sweep, 5);
+            struct trial trial = sweep_draw(&sweep, 5);
             if (i == 0)
                 trial.count = count_for_vector(
                     &trial, random_below(&sweep.random, SCALED(200, 200, 20) * KIB));
             trial_run(self->comm, &trial, sweep.stream);
         }
-    EXPECT_OK(anax_stream_destroy(sweep.stream));
+    sweep_end(&sweep);
 }
 
 static void sample_each_collective(struct rank *self)
 {
     struct sweep sweep = begin(self);
     for (; anax_collective_name(sweep.forced.collective); sweep.forced.collective++) {
-        const struct trial trial = draw(&sweep, 3);
+        const struct trial trial = sweep_draw(&sweep, 3);
         trial_run(self->comm, &trial, sweep.stream);
     }
     /* The only call in which a move has as many operands as it may. */
     force(self->comm, ANAX_ALLREDUCE, "direct");
     const struct trial widest = {ANAX_ALLREDUCE, .count = 5000, ANAX_I32, .memory = SHAREABLE};
     trial_run(self->comm, &widest, NULL);
-    EXPECT_OK(anax_stream_destroy(sweep.stream));
+    sweep_end(&sweep);
 }
 
 static void all_shapes_on_1_to_9_ranks_with_a_cpu_each(void **state)

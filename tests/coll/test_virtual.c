@@ -198,7 +198,7 @@ static void every_algorithm_past_4_gib(struct play *play, anax_comm *comm)
 static bool is_logarithmic(const char *name)
 {
     return strstr(name, "halving") || strstr(name, "doubling") || !strcmp(name, "binomial") ||
-           !strcmp(name, "bruck") || !strcmp(name, "hierarchical");
+           !strcmp(name, "bruck") || !strcmp(name, "hierarchical") || !strcmp(name, "two_level");
 }
 
 static void logarithmic_algorithms(struct play *play, anax_comm *comm)

@@ -25,7 +25,7 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->steps, 3 * p->steps, 2 * p->bytes};
+    return (struct cost){p->steps, 3 * p->steps, 2 * p->bytes, p->peers * p->block, IN_PAIRS};
 }
 
-const struct algorithm allgather_bruck = {"bruck", run, cost, 0};
+const struct algorithm allgather_bruck = {"bruck", run, cost, .flags = 0};

@@ -12,25 +12,14 @@ static ALWAYS_INLINE anax_status run(const struct team *team, const anax_argumen
     return deal_out(team, &deal);
 }
 
-static FLATTEN anax_status run_eager(const struct team *team, const anax_arguments *arguments)
-{
-    return run(team, arguments, deal_eagerly);
-}
-
-static anax_status run_direct(const struct team *team, const anax_arguments *arguments)
-{
-    return run(team, arguments, deal_directly);
-}
-
-static struct cost cost_eager(const struct problem *p)
-{
-    return (struct cost){1, 2 * p->peers, 2 * p->peers * p->block};
-}
+DEFINE_EAGER_AND_DIRECT(run)
 
 static struct cost cost_direct(const struct problem *p)
 {
-    return (struct cost){3, 5 * p->peers, p->peers * p->block + p->block / 2};
+    return (struct cost){3, 5 * p->peers, p->peers * p->block + p->block / 2, p->peers * p->block,
+                         ALL_TO_ALL};
 }
 
-const struct algorithm allgather_eager = {"eager", run_eager, cost_eager, 0};
-const struct algorithm allgather_direct = {"direct", run_direct, cost_direct, 0};
+const struct algorithm allgather_eager = {"eager", run_eager, cost_of_all_pairs, .flags = 0};
+const struct algorithm allgather_direct = {"direct", run_direct, cost_direct,
+                                           .flags = FOR_ONE_HOST};

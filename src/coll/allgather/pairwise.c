@@ -25,7 +25,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block};
+    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block, p->peers * p->block,
+                         ALL_TO_ALL};
 }
 
-const struct algorithm allgather_pairwise = {"pairwise", run, cost, 0};
+const struct algorithm allgather_pairwise = {"pairwise", run, cost, .flags = 0};

@@ -27,7 +27,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     const uint64_t steps = p->steps + !p->is_cube;
-    return (struct cost){steps, 2 * steps + 1, (p->is_cube ? 2 : 3) * p->bytes};
+    return (struct cost){steps, 2 * steps + 1, (p->is_cube ? 2 : 3) * p->bytes, cube_bytes(p, 1),
+                         IN_PAIRS};
 }
 
-const struct algorithm allgather_recursive_doubling = {"recursive_doubling", run, cost, 0};
+const struct algorithm allgather_recursive_doubling = {"recursive_doubling", run, cost, .flags = 0};

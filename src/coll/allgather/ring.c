@@ -1,13 +1,15 @@
 /* Each block is passed on from neighbour to neighbour. */
+#include "coll/steps/ring.h"
 #include "coll/allgather/allgather.h"
 #include "coll/steps/exchange.h"
 
-anax_status gather_round_ring(const struct team *team, void *recv, const struct blocks *blocks)
+anax_status gather_round_ring(const struct team *all, void *recv, const struct blocks *blocks)
 {
+    const struct team ring = ring_of(all), *team = &ring;
     const int next = team_after(team, team->me, 1), previous = team_after(team, team->me, -1);
     for (int step = 0; step < team->size - 1; step++) {
-        const int leaving = team_after(team, team->me, -step);
-        const int arriving = team_after(team, leaving, -1);
+        const int leaving = team_rank(team, team_after(team, team->me, -step));
+        const int arriving = team_rank(team, team_after(team, previous, -step));
         TRY(exchange(team,
                      (struct outgoing){next, advance(recv, block_at(blocks, leaving)),
                                        block_bytes(blocks, leaving)},
@@ -26,7 +28,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block};
+    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block, p->peers * p->block,
+                         ROUND_A_RING};
 }
 
-const struct algorithm allgather_ring = {"ring", run, cost, STAYS_NEAR};
+const struct algorithm allgather_ring = {"ring", run, cost, .flags = STAYS_NEAR};

@@ -11,7 +11,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2 * p->steps, 2 * p->steps, (2 * p->steps + 2) * p->bytes};
+    return (struct cost){2 * p->steps, 2 * p->steps, (2 * p->steps + 2) * p->bytes,
+                         p->steps * p->bytes, IN_PAIRS};
 }
 
-const struct algorithm allreduce_binomial = {"binomial", run, cost, ROUNDS_ONCE};
+const struct algorithm allreduce_binomial = {"binomial", run, cost, .flags = ROUNDS_ONCE};

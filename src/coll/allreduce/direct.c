@@ -183,7 +183,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2, 4 * p->peers, 5 * p->peers * p->block / 2};
+    return (struct cost){2, 4 * p->peers, 5 * p->peers * p->block / 2, 2 * p->peers * p->block,
+                         ALL_TO_ALL};
 }
 
-const struct algorithm allreduce_direct = {"direct", run, cost, KEEPS_ORDER | ROUNDS_ONCE};
+const struct algorithm allreduce_direct = {"direct", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};

@@ -34,7 +34,7 @@ static FLATTEN anax_status run(const struct team *team, const anax_arguments *ar
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){1, 2 * p->peers, 2 * p->peers * p->bytes};
+    return (struct cost){1, 2 * p->peers, 2 * p->peers * p->bytes, p->peers * p->bytes, ALL_TO_ALL};
 }
 
-const struct algorithm allreduce_eager = {"eager", run, cost, KEEPS_ORDER | ROUNDS_ONCE};
+const struct algorithm allreduce_eager = {"eager", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};

@@ -21,7 +21,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2 * p->steps, 4 * p->steps, (p->is_cube ? 4 : 6) * p->bytes};
+    return (struct cost){2 * p->steps, 4 * p->steps, (p->is_cube ? 4 : 6) * p->bytes,
+                         cube_bytes(p, 2), IN_PAIRS};
 }
 
-const struct algorithm allreduce_halving_doubling = {"halving_doubling", run, cost, 0};
+const struct algorithm allreduce_halving_doubling = {"halving_doubling", run, cost, .flags = 0};

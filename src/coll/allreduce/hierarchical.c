@@ -13,10 +13,7 @@
 
 static struct team team_of_tier(const struct team *all, const struct tier *tier)
 {
-    struct team team = *all;
-    team.ranks = tier->ranks;
-    team.size = tier->size;
-    team.me = tier->me;
+    struct team team = team_within(all, tier->ranks, tier->size, tier->me);
     team.is_local = tier->is_local;
     team.cold = 0;
     return team;
@@ -96,9 +93,9 @@ static struct cost cost(const struct problem *p)
 {
     const uint64_t links = p->tiers * (p->group - 1), pieces = 1 + p->bytes / PIECE_BYTES;
     if (p->bytes <= SHORT_BYTES)
-        return (struct cost){2 * p->tiers, 2 * links, 2 * (links + 1) * p->bytes};
-    return (struct cost){4 * p->tiers * pieces, 7 * links * pieces, 7 * p->bytes / 2};
+        return (struct cost){2 * p->tiers, 2 * links, .bytes = 2 * (links + 1) * p->bytes};
+    return (struct cost){4 * p->tiers * pieces, 7 * links * pieces, .bytes = 7 * p->bytes / 2};
 }
 
 const struct algorithm allreduce_hierarchical = {"hierarchical", run, cost,
-                                                 ROUNDS_ONCE | STAYS_NEAR};
+                                                 .flags = ROUNDS_ONCE | STAYS_NEAR | FOR_ONE_HOST};

@@ -1,4 +1,5 @@
 /* A reduce-scatter round the ring, then an allgather round it. */
+#include "coll/steps/ring.h"
 #include "coll/allgather/allgather.h"
 #include "coll/allreduce/allreduce.h"
 #include "coll/reduce_scatter/reduce_scatter.h"
@@ -15,7 +16,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2 * p->peers, 4 * p->peers, 4 * p->peers * p->block};
+    return (struct cost){2 * p->peers, 4 * p->peers, 4 * p->peers * p->block,
+                         2 * p->peers * p->block, ROUND_A_RING};
 }
 
-const struct algorithm allreduce_ring = {"ring", run, cost, STAYS_NEAR};
+const struct algorithm allreduce_ring = {"ring", run, cost, .flags = STAYS_NEAR};

@@ -53,7 +53,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->steps, 2 * p->steps + p->ranks, (2 + 2 * p->steps) * p->bytes};
+    return (struct cost){p->steps, 2 * p->steps + p->ranks, (2 + 2 * p->steps) * p->bytes,
+                         p->steps * p->bytes / 2, IN_PAIRS};
 }
 
-const struct algorithm alltoall_bruck = {"bruck", run, cost, 0};
+const struct algorithm alltoall_bruck = {"bruck", run, cost, .flags = 0};

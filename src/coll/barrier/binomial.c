@@ -12,7 +12,7 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2 * p->steps, 2 * p->steps, 0};
+    return (struct cost){2 * p->steps, 2 * p->steps, 0, 0, IN_PAIRS};
 }
 
-const struct algorithm barrier_binomial = {"binomial", run, cost, 0};
+const struct algorithm barrier_binomial = {"binomial", run, cost, .flags = 0};

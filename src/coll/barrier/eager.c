@@ -9,7 +9,7 @@ static FLATTEN anax_status run(const struct team *team, const anax_arguments *ar
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){1, 2 * p->peers, 0};
+    return (struct cost){1, 2 * p->peers, 0, 0, ALL_TO_ALL};
 }
 
-const struct algorithm barrier_eager = {"eager", run, cost, 0};
+const struct algorithm barrier_eager = {"eager", run, cost, .flags = 0};

@@ -10,9 +10,4 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
                           dtype_bytes(arguments->type, arguments->count));
 }
 
-static struct cost cost(const struct problem *p)
-{
-    return (struct cost){p->steps, p->steps + 1, p->steps * (p->bytes + p->chunk)};
-}
-
-const struct algorithm broadcast_binomial = {"binomial", run, cost, 0};
+const struct algorithm broadcast_binomial = {"binomial", run, cost_of_vector_on_tree, .flags = 0};

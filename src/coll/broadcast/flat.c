@@ -40,13 +40,16 @@ static anax_status run_direct(const struct team *team, const anax_arguments *arg
 
 static struct cost cost_eager(const struct problem *p)
 {
-    return (struct cost){1, p->peers + 1, p->peers * p->bytes + p->chunk};
+    return (struct cost){1, p->peers + 1, p->peers * p->bytes + p->chunk, p->peers * p->bytes,
+                         AT_THE_ROOT};
 }
 
 static struct cost cost_direct(const struct problem *p)
 {
-    return (struct cost){3, 4 * p->peers, 3 * p->bytes / 4 + p->peers * p->bytes / 32};
+    return (struct cost){3, 4 * p->peers, 3 * p->bytes / 4 + p->peers * p->bytes / 32,
+                         p->peers * p->bytes, AT_THE_ROOT};
 }
 
-const struct algorithm broadcast_eager = {"eager", run_eager, cost_eager, 0};
-const struct algorithm broadcast_direct = {"direct", run_direct, cost_direct, 0};
+const struct algorithm broadcast_eager = {"eager", run_eager, cost_eager, .flags = 0};
+const struct algorithm broadcast_direct = {"direct", run_direct, cost_direct,
+                                           .flags = FOR_ONE_HOST};

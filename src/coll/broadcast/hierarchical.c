@@ -13,7 +13,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     return (struct cost){p->tiers, p->tiers * p->group,
-                         p->tiers * (p->group - 1) * p->bytes + p->tiers * p->chunk};
+                         .bytes = p->tiers * (p->group - 1) * p->bytes + p->tiers * p->chunk};
 }
 
-const struct algorithm broadcast_hierarchical = {"hierarchical", run, cost, STAYS_NEAR};
+const struct algorithm broadcast_hierarchical = {"hierarchical", run, cost,
+                                                 .flags = STAYS_NEAR | FOR_ONE_HOST};

@@ -1,18 +1,15 @@
 /* Along a chain that starts at the root, in a pipeline. */
+#include "coll/steps/ring.h"
 #include "coll/broadcast/broadcast.h"
 #include "coll/steps/tree.h"
 
 static anax_status run(const struct team *team, const anax_arguments *arguments)
 {
+    const struct team ring = ring_of(team);
     struct tree tree;
-    tree_chain(team, arguments->root, &tree);
-    return tree_broadcast(team, &tree, arguments->recv,
+    tree_chain(&ring, ring_member(team, arguments->root), &tree);
+    return tree_broadcast(&ring, &tree, arguments->recv,
                           dtype_bytes(arguments->type, arguments->count));
 }
 
-static struct cost cost(const struct problem *p)
-{
-    return (struct cost){p->peers, 2 * p->peers, 2 * (p->bytes + p->peers * p->chunk)};
-}
-
-const struct algorithm broadcast_ring = {"ring", run, cost, STAYS_NEAR};
+const struct algorithm broadcast_ring = {"ring", run, cost_of_chain, .flags = STAYS_NEAR};

@@ -15,25 +15,8 @@ static ALWAYS_INLINE anax_status run(const struct team *team, const anax_argumen
     return deal_out(team, &deal);
 }
 
-static FLATTEN anax_status run_eager(const struct team *team, const anax_arguments *arguments)
-{
-    return run(team, arguments, deal_eagerly);
-}
+DEFINE_EAGER_AND_DIRECT(run)
 
-static anax_status run_direct(const struct team *team, const anax_arguments *arguments)
-{
-    return run(team, arguments, deal_directly);
-}
-
-static struct cost cost_eager(const struct problem *p)
-{
-    return (struct cost){1, p->peers + 1, p->bytes + p->block};
-}
-
-static struct cost cost_direct(const struct problem *p)
-{
-    return (struct cost){3, 4 * p->peers, (p->bytes + p->block) / 2};
-}
-
-const struct algorithm gather_eager = {"eager", run_eager, cost_eager, 0};
-const struct algorithm gather_direct = {"direct", run_direct, cost_direct, 0};
+const struct algorithm gather_eager = {"eager", run_eager, cost_of_root_by_mail, .flags = 0};
+const struct algorithm gather_direct = {"direct", run_direct, cost_of_root_in_place,
+                                        .flags = FOR_ONE_HOST};

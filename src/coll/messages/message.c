@@ -1,7 +1,7 @@
 /* A short message is one post. A longer one starts with the sender's offer. If either buffer is
  * shareable the bytes are copied once, by both ranks if both are; otherwise they follow in chunks.
  * Only the first few leave before the receiver has answered, so an unexpected message costs it
- * little memory. */
+ * little memory. Between hosts there is nothing to offer, and the chunks come at once. */
 #include "coll/messages/messages.h"
 
 #include "coll/buffers.h"
@@ -38,9 +38,9 @@ static void plan_long(const anax_comm *comm, struct transfer *transfer)
 {
     const struct team *all = &state_of(comm)->team;
     transfer->answer = (anax_envelope){transfer->forward.tag | TAG_ANSWER, 0};
-    transfer->chunk_bytes = team_chunk(all, transfer->bytes);
-    transfer->unasked_bytes = MIN(transfer->bytes, 2 * all->post_limit);
-    transfer->can_share = all->is_local;
+    transfer->chunk_bytes = team_chunk_for(all, transfer->peer, transfer->bytes);
+    transfer->unasked_bytes = MIN(transfer->bytes, 2 * team_limit(all, transfer->peer));
+    transfer->can_share = !team_is_far(all, transfer->peer);
     transfer->cold = cold_if_large(transfer->bytes);
 }
 
@@ -80,7 +80,8 @@ static NOINLINE anax_status send_long(const struct transfer *transfer)
     anax_stream *stream = transfer->stream;
     const anax_ref own = lend_buffer(transfer);
     anax_ref theirs;
-    anax_post(channel, &transfer->forward, &own, sizeof own, stream);
+    if (transfer->can_share)
+        anax_post(channel, &transfer->forward, &own, sizeof own, stream);
     const size_t unasked = is_lent(own) ? 0 : transfer->unasked_bytes;
     TRY(post_chunks(transfer, 0, unasked));
     if (unasked == transfer->bytes)
@@ -101,8 +102,9 @@ static NOINLINE anax_status receive_long(const struct transfer *transfer)
 {
     anax_channel *channel = transfer->channel;
     anax_stream *stream = transfer->stream;
-    anax_ref theirs;
-    TRY(anax_take(channel, &transfer->forward, &theirs, sizeof theirs, stream));
+    anax_ref theirs = {0, 0};
+    if (transfer->can_share)
+        TRY(anax_take(channel, &transfer->forward, &theirs, sizeof theirs, stream));
     const size_t unasked = is_lent(theirs) ? 0 : transfer->unasked_bytes;
     if (unasked == transfer->bytes)
         return take_chunks(transfer, unasked);

@@ -10,9 +10,5 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
     return tree_reduce(team, &tree, &reduction, arguments->send, arguments->recv, arguments->count);
 }
 
-static struct cost cost(const struct problem *p)
-{
-    return (struct cost){p->steps, p->steps + 1, p->steps * (p->bytes + p->chunk)};
-}
-
-const struct algorithm reduce_binomial = {"binomial", run, cost, ROUNDS_ONCE};
+const struct algorithm reduce_binomial = {"binomial", run, cost_of_vector_on_tree,
+                                          .flags = ROUNDS_ONCE};

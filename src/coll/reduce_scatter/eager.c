@@ -9,9 +9,5 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
     return fold_blocks(team, &reduction, arguments->send, &blocks, team->size, arguments->recv);
 }
 
-static struct cost cost(const struct problem *p)
-{
-    return (struct cost){1, 2 * p->peers, 2 * p->peers * p->block};
-}
-
-const struct algorithm reduce_scatter_eager = {"eager", run, cost, KEEPS_ORDER | ROUNDS_ONCE};
+const struct algorithm reduce_scatter_eager = {"eager", run, cost_of_all_pairs,
+                                               .flags = KEEPS_ORDER | ROUNDS_ONCE};

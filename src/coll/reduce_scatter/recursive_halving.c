@@ -75,7 +75,9 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     const uint64_t steps = p->steps + !p->is_cube;
-    return (struct cost){steps, 2 * steps + 1, (p->is_cube ? 3 : 4) * p->bytes};
+    return (struct cost){steps, 2 * steps + 1, (p->is_cube ? 3 : 4) * p->bytes, cube_bytes(p, 1),
+                         IN_PAIRS};
 }
 
-const struct algorithm reduce_scatter_recursive_halving = {"recursive_halving", run, cost, 0};
+const struct algorithm reduce_scatter_recursive_halving = {"recursive_halving", run, cost,
+                                                           .flags = 0};

@@ -1,4 +1,5 @@
 /* Each block goes round the ring, gathering contributions, and ends at its owner. */
+#include "coll/steps/ring.h"
 #include "coll/reduce_scatter/reduce_scatter.h"
 #include "coll/steps/exchange.h"
 
@@ -8,14 +9,15 @@ static anax_status reduce_stripe(const struct team *team, const struct reduction
                                  size_t stripe)
 {
     const size_t width = team->work_bytes / 2;
-    int block = team_after(team, team->me, -1);
+    int owner = team_after(team, team->me, -1), block = team_rank(team, owner);
     struct chunk piece = chunk_of(block_bytes(blocks, block), width, stripe);
     struct outgoing out = {team_after(team, team->me, 1),
                            advance(send, block_at(blocks, block) + piece.at), piece.bytes};
     for (int step = 1; step < team->size; step++) {
-        block = team_after(team, block, -1);
+        owner = team_after(team, owner, -1);
+        block = team_rank(team, owner);
         piece = chunk_of(block_bytes(blocks, block), width, stripe);
-        const bool is_own = block == team->me;
+        const bool is_own = owner == team->me;
         char *sum = is_own ? advance(result, piece.at) : team->work + (size_t)(step % 2) * width;
         TRY(exchange(team, out,
                      (struct incoming){team_after(team, team->me, -1), sum, piece.bytes, 0,
@@ -30,9 +32,10 @@ static anax_status reduce_stripe(const struct team *team, const struct reduction
 anax_status reduce_round_ring(const struct team *team, const struct reduction *reduction,
                               const void *send, const struct blocks *blocks, void *result)
 {
+    const struct team ring = ring_of(team);
     const size_t largest = largest_block(blocks, team->size);
     for (size_t stripe = 0; chunk_of(largest, team->work_bytes / 2, stripe).exists; stripe++)
-        TRY(reduce_stripe(team, reduction, send, blocks, result, stripe));
+        TRY(reduce_stripe(&ring, reduction, send, blocks, result, stripe));
     return ANAX_OK;
 }
 
@@ -45,7 +48,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block};
+    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block, p->peers * p->block,
+                         ROUND_A_RING};
 }
 
-const struct algorithm reduce_scatter_ring = {"ring", run, cost, STAYS_NEAR};
+const struct algorithm reduce_scatter_ring = {"ring", run, cost, .flags = STAYS_NEAR};

@@ -34,18 +34,7 @@ static anax_status scatter_stripe(const struct team *team, const anax_arguments 
 
 static anax_status run(const struct team *team, const anax_arguments *arguments)
 {
-    const size_t bytes = dtype_bytes(arguments->type, arguments->count);
-    struct tree tree;
-    tree_binomial(team, arguments->root, &tree);
-    struct chunk stripe;
-    for (size_t index = 0; (stripe = chunk_of(bytes, team_stripe(team), index)).exists; index++)
-        TRY(scatter_stripe(team, arguments, &tree, stripe));
-    return ANAX_OK;
+    return tree_each_stripe(team, arguments, scatter_stripe);
 }
 
-static struct cost cost(const struct problem *p)
-{
-    return (struct cost){p->steps, p->steps + p->ranks / 4 + 1, 3 * p->bytes};
-}
-
-const struct algorithm scatter_binomial = {"binomial", run, cost, 0};
+const struct algorithm scatter_binomial = {"binomial", run, cost_of_blocks_on_tree, .flags = 0};

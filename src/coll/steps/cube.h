@@ -45,4 +45,9 @@ anax_status cube_halve(const struct team *team, const struct cube *cube, const s
 anax_status cube_double(const struct team *team, const struct cube *cube, const struct parts *parts,
                         void *vector);
 
+/* Every member gets the whole reduction, by swapping it along each dimension. `sum` may be `own`.
+ */
+anax_status cube_allreduce(const struct team *team, const struct reduction *reduction,
+                           const void *own, void *sum, size_t bytes);
+
 #endif

@@ -84,6 +84,17 @@ static ALWAYS_INLINE anax_status deal_eagerly(const struct team *team, const str
 /* Each pair uses shareable buffers in place where it can. */
 anax_status deal_directly(const struct team *team, const struct deal *deal);
 
+/* Defines run_eager and run_direct from a function that describes a deal and hands it on. */
+#define DEFINE_EAGER_AND_DIRECT(run)                                                               \
+    static FLATTEN anax_status run_eager(const struct team *team, const anax_arguments *arguments) \
+    {                                                                                              \
+        return run(team, arguments, deal_eagerly);                                                 \
+    }                                                                                              \
+    static anax_status run_direct(const struct team *team, const anax_arguments *arguments)        \
+    {                                                                                              \
+        return run(team, arguments, deal_directly);                                                \
+    }
+
 /* ---- Between the two ---- */
 
 /* Which of a member's blocks still have to be sent, received and copied. */

@@ -6,9 +6,10 @@ struct mailing {
     const struct leftovers *leftovers;
 };
 
-static ALWAYS_INLINE size_t chunk_bytes(const struct mailing *mailing, size_t total)
+static ALWAYS_INLINE size_t chunk_bytes(const struct mailing *mailing, int member, size_t total)
 {
-    return mailing->deal->has_root ? team_chunk(mailing->team, total) : mailing->team->post_limit;
+    const struct team *team = mailing->team;
+    return mailing->deal->has_root ? team_chunk_for(team, member, total) : team_limit(team, member);
 }
 
 /* Each returns whether a later round has more. */
@@ -22,7 +23,7 @@ static ALWAYS_INLINE bool post_round(const struct mailing *mailing, size_t round
         if (!side_has(out, peer) || (mailing->leftovers && !mailing->leftovers->out[peer]))
             continue;
         const size_t total = side_bytes(out, peer);
-        const struct chunk chunk = chunk_of(total, chunk_bytes(mailing, total), round);
+        const struct chunk chunk = chunk_of(total, chunk_bytes(mailing, peer, total), round);
         if (chunk.exists && post_chunk(team, peer, total, advance(side_data(out, peer), chunk.at),
                                        chunk.bytes) == ANAX_OK)
             has_more |= chunk.at + chunk.bytes < total;
@@ -40,7 +41,7 @@ static ALWAYS_INLINE bool take_round(const struct mailing *mailing, size_t round
         if (!side_has(in, peer) || (mailing->leftovers && !mailing->leftovers->in[peer]))
             continue;
         const size_t total = side_bytes(in, peer);
-        const struct chunk chunk = chunk_of(total, chunk_bytes(mailing, total), round);
+        const struct chunk chunk = chunk_of(total, chunk_bytes(mailing, peer, total), round);
         if (chunk.exists && take_chunk(team, peer, total, advance(side_data(in, peer), chunk.at),
                                        chunk.bytes, team->cold) == ANAX_OK)
             has_more |= chunk.at + chunk.bytes < total;
@@ -54,7 +55,7 @@ static ALWAYS_INLINE bool copy_round(const struct mailing *mailing, size_t round
     const struct team *team = mailing->team;
     const struct deal *deal = mailing->deal;
     const size_t total = side_bytes(&deal->in, team->me);
-    const struct chunk chunk = chunk_of(total, chunk_bytes(mailing, total), round);
+    const struct chunk chunk = chunk_of(total, chunk_bytes(mailing, team->me, total), round);
     return total &&
            copy_bytes(team, advance(side_data(&deal->in, team->me), chunk.at),
                       advance(side_data(&deal->out, team->me), chunk.at), chunk.bytes,

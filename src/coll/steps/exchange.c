@@ -17,13 +17,15 @@ static anax_status take_piece(const struct team *team, const struct incoming *in
 
 anax_status exchange(const struct team *team, struct outgoing out, struct incoming in)
 {
-    const size_t out_chunk = team_chunk(team, out.bytes), in_chunk = team_chunk(team, in.bytes);
+    const size_t out_chunk = out.to == NOBODY ? 1 : team_chunk_for(team, out.to, out.bytes);
+    const size_t in_chunk = in.from == NOBODY ? 1 : team_chunk_for(team, in.from, in.bytes);
     size_t posted = 0;
     for (size_t taken = 0;; taken++) {
         const struct chunk arriving = chunk_of(in.bytes, in_chunk, taken);
         const bool takes = in.from != NOBODY && arriving.exists;
         /* Stay a chunk ahead, which a mailbox always has room for. */
-        for (; out.to != NOBODY && (!takes || posted <= taken + 1); posted++) {
+        const size_t ahead = (taken + 1) * in_chunk + out_chunk;
+        for (; out.to != NOBODY && (!takes || posted * out_chunk < ahead); posted++) {
             const struct chunk leaving = chunk_of(out.bytes, out_chunk, posted);
             if (!leaving.exists)
                 break;

@@ -19,3 +19,12 @@ anax_status meet_many(const struct team *team)
         TRY(await_signal(team, peer));
     return ANAX_OK;
 }
+
+anax_status meet_by_doubling(const struct team *team)
+{
+    for (int distance = 1; distance < team->size; distance *= 2) {
+        signal_to(team, team_after(team, team->me, distance));
+        TRY(await_signal(team, team_after(team, team->me, -distance)));
+    }
+    return ANAX_OK;
+}

@@ -23,7 +23,9 @@ enum { MOST_DIRECT = ANAX_MOVE_OPERANDS };
 /* Of the two that built-in algorithms have to themselves. */
 enum { FIRST_NOTIFY = ANAX_CHANNEL_NOTIFIES - 2 };
 
+struct atlas;
 struct hierarchy;
+struct workspace;
 
 /* Some or all of the ranks, in one call. Members are numbered from 0. */
 struct team {
@@ -31,15 +33,30 @@ struct team {
     anax_stream *stream;
     const int *ranks; /* of the members; NULL if they are the ranks themselves */
     int size, me;
-    bool is_local;   /* all on one host, and at most MOST_DIRECT */
-    bool is_crowded; /* ranks outnumber CPUs, so handing over is dear and chunks should be large */
-    uint32_t cold;   /* ANAX_COLD if the result is too large to stay in the cache */
-    size_t post_limit;
+    bool is_local;    /* all on one host, and at most MOST_DIRECT */
+    bool is_crowded;  /* ranks outnumber CPUs, so handing over is dear and chunks should be large */
+    bool is_one_host; /* the whole communicator */
+    uint32_t cold;    /* ANAX_COLD if the result is too large to stay in the cache */
+    size_t post_limit;       /* that holds for every pair of members */
     anax_channel **channels; /* by rank, for the first MOST_DIRECT; NULL until used */
     char *work;
     size_t work_bytes;
     struct hierarchy **hierarchy; /* where the communicator keeps it once it is built */
+    const struct atlas *atlas;
+    const int *host_of_rank;
+    size_t remote_limit; /* of a post to another host */
+    struct workspace *workspace;
 };
+
+/* `ranks` is as in a team. */
+static inline struct team team_within(const struct team *all, const int *ranks, int size, int me)
+{
+    struct team team = *all;
+    team.ranks = ranks;
+    team.size = size;
+    team.me = me;
+    return team;
+}
 
 /* A result of this size would push itself out of the cache before its reader got to it. */
 static inline uint32_t cold_if_large(size_t bytes)
@@ -57,6 +74,19 @@ static inline int team_after(const struct team *team, int member, int distance)
 {
     const int sum = member + distance;
     return sum < 0 ? sum + team->size : sum >= team->size ? sum - team->size : sum;
+}
+
+/* Whether a member is on another host. */
+static inline bool team_is_far(const struct team *team, int member)
+{
+    return UNLIKELY(!team->is_one_host) && team->host_of_rank[team_rank(team, member)] !=
+                                               team->host_of_rank[team_rank(team, team->me)];
+}
+
+/* The largest post to one member. */
+static inline size_t team_limit(const struct team *team, int member)
+{
+    return team_is_far(team, member) ? team->remote_limit : team->post_limit;
 }
 
 COLD anax_channel *team_open_channel(const struct team *team, int rank);
@@ -93,7 +123,14 @@ static inline size_t chunk_for(size_t bytes, size_t post_limit, bool is_crowded)
 
 static inline size_t team_chunk(const struct team *team, size_t bytes)
 {
-    return chunk_for(bytes, team->post_limit, team->is_crowded);
+    return chunk_for(bytes, team->post_limit, team->is_crowded || !team->is_one_host);
+}
+
+/* The same for one member alone. A packet is dear, so across hosts the largest chunks are best. */
+static inline size_t team_chunk_for(const struct team *team, int member, size_t bytes)
+{
+    return team_is_far(team, member) ? team->remote_limit
+                                     : chunk_for(bytes, team->post_limit, team->is_crowded);
 }
 
 /* The widest stripe of every member's block that the workspace holds at once. A power of two. */
@@ -242,6 +279,9 @@ static inline anax_status copy_bytes_at(void *to, const void *from, size_t bytes
 }
 
 NOINLINE anax_status meet_many(const struct team *team);
+
+/* A barrier by dissemination: in step s, each member signals the one 2^s places on. */
+anax_status meet_by_doubling(const struct team *team);
 
 /* Signals every peer and waits to hear from each: a barrier, which also ends a loan of buffers.
  * Posts beat notifies here, since each has a fresh cache line that its sender can claim early. */

@@ -17,6 +17,18 @@ void tree_chain(const struct team *team, int root, struct tree *tree)
     tree->child_count = tree->children[0] != root;
 }
 
+anax_status tree_each_stripe(const struct team *team, const anax_arguments *arguments,
+                             stripe_function visit)
+{
+    const size_t bytes = dtype_bytes(arguments->type, arguments->count);
+    struct tree tree;
+    tree_binomial(team, arguments->root, &tree);
+    struct chunk stripe;
+    for (size_t index = 0; (stripe = chunk_of(bytes, team_stripe(team), index)).exists; index++)
+        TRY(visit(team, arguments, &tree, stripe));
+    return ANAX_OK;
+}
+
 anax_status tree_broadcast(const struct team *team, const struct tree *tree, void *buffer,
                            size_t bytes)
 {
@@ -74,12 +86,16 @@ anax_status tree_reduce(const struct team *team, const struct tree *tree,
     return ANAX_OK;
 }
 
-anax_status tree_barrier(const struct team *team, const struct tree *tree)
+anax_status tree_arrive(const struct team *team, const struct tree *tree)
 {
     for (int i = tree->child_count - 1; i >= 0; i--)
         await_signal(team, tree->children[i]);
-    if (tree->parent != NOBODY)
-        signal_to(team, tree->parent);
+    return tree->parent == NOBODY ? ANAX_OK : signal_to(team, tree->parent);
+}
+
+anax_status tree_barrier(const struct team *team, const struct tree *tree)
+{
+    TRY(tree_arrive(team, tree));
     return tree_broadcast(team, tree, NULL, 0);
 }
 

@@ -23,6 +23,13 @@ static inline int binomial_span(int size, int place)
     return place == 0 ? size : MIN(place & -place, size - place);
 }
 
+typedef anax_status (*stripe_function)(const struct team *team, const anax_arguments *arguments,
+                                       const struct tree *tree, struct chunk stripe);
+
+/* Gives `visit` the binomial tree, for each stripe of all blocks that the workspace holds. */
+anax_status tree_each_stripe(const struct team *team, const anax_arguments *arguments,
+                             stripe_function visit);
+
 anax_status tree_broadcast(const struct team *team, const struct tree *tree, void *buffer,
                            size_t bytes);
 
@@ -30,6 +37,9 @@ anax_status tree_broadcast(const struct team *team, const struct tree *tree, voi
 anax_status tree_reduce(const struct team *team, const struct tree *tree,
                         const struct reduction *reduction, const void *send, void *result,
                         size_t count);
+
+/* Returns at the root once every member has called it. */
+anax_status tree_arrive(const struct team *team, const struct tree *tree);
 
 /* Up and then down. */
 anax_status tree_barrier(const struct team *team, const struct tree *tree);

@@ -1,0 +1,28 @@
+#include "coll/network/workspace.h"
+
+#include <anax/record.h>
+#include <stdlib.h>
+
+anax_status workspace_get(const struct team *team, size_t bytes, char **memory)
+{
+    struct workspace *workspace = team->workspace;
+    if (bytes > team->work_bytes && bytes > workspace->bytes) {
+        const size_t ample = (size_t)1 << ceil_log2(bytes); /* untouched pages cost nothing */
+        workspace_release(workspace);
+        if (workspace->is_virtual)
+            TRY(anax_virtual_buffer(team->comm, ample, false, &workspace->memory));
+        else if (!(workspace->memory = aligned_alloc(PAGE_BYTES, ample)))
+            return OUT_OF_MEMORY("the partial results of a collective");
+        workspace->bytes = ample;
+    }
+    *memory = bytes > team->work_bytes ? workspace->memory : team->work;
+    return ANAX_OK;
+}
+
+void workspace_release(struct workspace *workspace)
+{
+    if (!workspace->is_virtual)
+        free(workspace->memory);
+    workspace->memory = NULL;
+    workspace->bytes = 0;
+}

@@ -1,0 +1,22 @@
+/* Private memory for partial results, where the scratch window is too small to keep a network
+ * busy. */
+#ifndef ANAX_COLL_NETWORK_WORKSPACE_H
+#define ANAX_COLL_NETWORK_WORKSPACE_H
+
+#include "coll/steps/team.h"
+
+/* What algorithms plan with. */
+#define WORKSPACE_BYTES (32 * MIB)
+
+struct workspace {
+    void *memory;
+    size_t bytes;
+    bool is_virtual;
+};
+
+/* The memory is this call's alone. The communicator keeps it for the next. */
+anax_status workspace_get(const struct team *team, size_t bytes, char **memory);
+
+void workspace_release(struct workspace *workspace);
+
+#endif
