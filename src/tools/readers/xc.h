@@ -1,0 +1,15 @@
+/* How a Cray XC is built. */
+#ifndef ANAX_TOOLS_READERS_XC_H
+#define ANAX_TOOLS_READERS_XC_H
+
+enum {
+    XC_CAGES = 3,
+    XC_CHASSIS = 2 * XC_CAGES,
+    XC_BLADES = 16,
+    XC_NODES_PER_BLADE = 4,
+    XC_NIDS_PER_GROUP = XC_CHASSIS * XC_BLADES * XC_NODES_PER_BLADE,
+    XC_CABLES_PER_CHASSIS = 40,
+    XC_MAX_X = 99999
+};
+
+#endif
