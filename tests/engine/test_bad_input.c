@@ -314,7 +314,7 @@ static void bad_jobs_and_configurations(struct rank *self)
     EXPECT_REFUSED(anax_comm_create(id, -1, 2, NULL, &comm), "rank is -1");
     EXPECT_REFUSED(anax_comm_create(id, 2, 2, NULL, &comm), "rank is 2");
     EXPECT_REFUSED(anax_comm_create(id, 0, 0, NULL, &comm), "size is 0");
-    EXPECT_REFUSED(anax_comm_create(id, 0, 257, NULL, &comm), "size is 257");
+    EXPECT_REFUSED(anax_comm_create(id, 0, 65537, NULL, &comm), "size is 65537");
     EXPECT(!comm);
 
     struct {
