@@ -20,8 +20,7 @@ struct libfabric libfabric;
 static struct failure loading;
 static struct fi_info *all_offers;
 
-/* The structs grow with the symbols' versions. Older ones are served as they were, but only the
- * newest work with every provider, and we use no field that has moved. */
+/* This finds the newest version of a symbol. Its structs only ever grow at their ends. */
 static bool find(void *library, const char *name, void *function)
 {
     void *symbol = dlsym(library, name);

@@ -1,0 +1,8 @@
+foreach(name IN ITEMS tasks packets choice)
+    if(TARGET PkgConfig::anax_fabric)
+        anax_add_c_test(test_${name}.c)
+        target_link_libraries(test_network_${name} PRIVATE anax_engine_fixtures)
+    else()
+        anax_add_test(network/${name} sh -c "echo 'libfabric was not found' && exit 77")
+    endif()
+endforeach()
