@@ -12,3 +12,10 @@ if(bench_mpi_FOUND)
     add_library(timing_backend_mpi OBJECT timing/backend_mpi.c)
     target_link_libraries(timing_backend_mpi PRIVATE PkgConfig::bench_mpi)
 endif()
+
+# Benchmarks of one part each.
+file(GLOB folder_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(folder_list IN LISTS folder_lists)
+    get_filename_component(folder ${folder_list} DIRECTORY)
+    add_subdirectory(${folder})
+endforeach()

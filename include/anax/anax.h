@@ -16,6 +16,7 @@
 #include <anax/comm.h>
 #include <anax/info.h>
 #include <anax/launcher.h>
+#include <anax/machine.h>
 #include <anax/memory.h>
 #include <anax/messages.h>
 #include <anax/operator.h>

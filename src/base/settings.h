@@ -20,6 +20,7 @@ struct settings {
     const char *machine;
     const char *nodes;
     const char *record;
+    const char *record_limit;
     const char *packages;
     int deterministic;
     int log;

@@ -80,7 +80,7 @@ void transport_close(struct transport *transport);
 void comm_leave(anax_comm *comm);
 
 /* `labels[layer][rank]` are any numbers that are equal within a domain. A layer above the
- * host may be NULL, for unknown: each host is then a domain of it. */
+ * host may be NULL, for unknown: it is then divided like the layer below. */
 anax_status roster_create(int size, const int *const labels[LAYERS], struct roster **roster);
 void roster_destroy(struct roster *roster);
 

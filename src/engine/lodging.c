@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int pretended_host(int rank, const anax_comm *parent, const struct network_options *options)
 {
@@ -15,16 +16,63 @@ static int pretended_host(int rank, const anax_comm *parent, const struct networ
     return options->split ? rank / options->split : options->deal ? rank % options->deal : 0;
 }
 
+/* A rank's number in a parent says nothing of where it is, so the parent has to. */
+static anax_status find_place(int rank, const anax_comm *parent, const struct settings *settings,
+                              struct network_place *place)
+{
+    if (!parent) {
+        char host[HOST_NAME_MAX + 1] = "";
+        gethostname(host, sizeof host - 1);
+        return network_place_find(settings, rank, host, "", place);
+    }
+    for (int level = 0; level < NETWORK_LEVELS; level++)
+        if (parent->roster->is_known[ANAX_LAYER_ROUTER + level])
+            place->label[level] =
+                1 +
+                (uint64_t)parent->roster->domain_of_rank[ANAX_LAYER_ROUTER + level][parent->rank];
+    return ANAX_OK;
+}
+
+static anax_status open_machine(const struct settings *settings, anax_machine **machine)
+{
+    *machine = NULL;
+    return *settings->machine
+               ? error_in("ANAX_MACHINE", anax_machine_open(settings->machine, machine))
+               : ANAX_OK;
+}
+
+/* Selection depends on these figures, so all ranks need the same. */
+static anax_status digest_machine(const struct settings *settings, uint64_t *digest)
+{
+    anax_machine *machine;
+    TRY(open_machine(settings, &machine));
+    if (!machine)
+        return ANAX_OK;
+    *digest = hash_text(0, anax_machine_describe(machine)->name);
+    for (anax_parameter parameter = 0; anax_parameter_name(parameter); parameter++) {
+        const double value = anax_machine_parameter(machine, parameter, NULL);
+        uint64_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        *digest = hash_word(*digest, bits);
+    }
+    anax_machine_destroy(machine);
+    return ANAX_OK;
+}
+
 anax_status lodging_describe(int rank, const anax_comm *parent, const struct settings *settings,
                              const struct network_options *options, struct lodging *own)
 {
     *own = (struct lodging){.kernel = identity_of_kernel(),
                             .quota = cpus_quota(""),
                             .is_crowded = load_relaxed(&crowded_communicators) > 0};
+    cpus_allowed(&own->cpus);
+    TRY(digest_machine(settings, &own->machine));
+    TRY(find_place(rank, parent, settings, &own->place));
     own->host = hash_word(hash_word(own->kernel, identity_of_network()),
                           (uint64_t)pretended_host(rank, parent, options));
-    cpus_allowed(&own->cpus);
-    (void)settings;
+    /* Layers nest, so ranks that ANAX_NODES puts on different routers are on different hosts. */
+    for (int level = 0; level < NETWORK_LEVELS; level++)
+        own->host = hash_word(own->host, own->place.label[level]);
     return ANAX_OK;
 }
 
@@ -90,6 +138,15 @@ static anax_status count_scarce_cpus(const struct lodging *all, int size, int *c
     return status;
 }
 
+static bool do_all_know(const struct lodging *all, int size, int level)
+{
+    for (int rank = 0; rank < size; rank++)
+        if (!all[rank].place.label[level])
+            return false;
+    return true;
+}
+
+/* `table` has a row for each layer. */
 static anax_status label_ranks(const struct lodging *all, int size, int *table,
                                const int *labels[LAYERS])
 {
@@ -101,23 +158,45 @@ static anax_status label_ranks(const struct lodging *all, int size, int *table,
     labels[ANAX_LAYER_CACHE] = caches;
     labels[ANAX_LAYER_NUMA] = numas;
     labels[ANAX_LAYER_HOST] = hosts;
+    for (int level = 0; level < NETWORK_LEVELS; level++) {
+        if (!do_all_know(all, size, level))
+            continue;
+        int *row = table + (size_t)(ANAX_LAYER_ROUTER + level) * (size_t)size;
+        labels[ANAX_LAYER_ROUTER + level] = row;
+        TRY(number_by(all, size,
+                      offsetof(struct lodging, place.label) + (size_t)level * sizeof(uint64_t), row,
+                      &distinct));
+    }
     return lodging_number_hosts(all, size, hosts, &distinct);
 }
 
-anax_status lodging_make_roster(const struct lodging *all, int size, const anax_comm *parent,
+static anax_status complete_roster(const struct lodging *all, int size,
+                                   const struct settings *settings, struct roster *roster)
+{
+    for (int rank = 1; rank < size; rank++)
+        if (all[rank].machine != all->machine)
+            return FAIL(ANAX_ERR_MISMATCH,
+                        "rank 0 and rank %d differ in their machine (ANAX_MACHINE); make it the "
+                        "same on all ranks",
+                        rank);
+    TRY(open_machine(settings, &roster->owned_machine));
+    roster->machine = roster->owned_machine;
+    return count_scarce_cpus(all, size, &roster->cpus);
+}
+
+anax_status lodging_make_roster(const struct lodging *all, int size,
                                 const struct settings *settings, struct roster **roster)
 {
     const int *labels[LAYERS] = {0};
-    int cpus;
-    (void)parent, (void)settings;
-    TRY(count_scarce_cpus(all, size, &cpus));
     int *table = calloc(LAYERS * (size_t)size, sizeof *table);
     anax_status status =
         table ? label_ranks(all, size, table, labels) : OUT_OF_MEMORY("the table of ranks");
     if (status == ANAX_OK)
         status = roster_create(size, labels, roster);
     free(table);
-    if (status == ANAX_OK)
-        (*roster)->cpus = cpus;
+    TRY(status);
+    status = complete_roster(all, size, settings, *roster);
+    if (status != ANAX_OK)
+        roster_destroy(*roster);
     return status;
 }

@@ -5,11 +5,14 @@
 
 #include "base/settings.h"
 #include "engine/comm.h"
+#include "topo/machine/locate.h"
 #include "transport/network_options.h"
 
 struct lodging {
     uint64_t kernel;
-    uint64_t host; /* a hint: only ranks with equal ones try to share memory */
+    uint64_t host;    /* a hint: only ranks with equal ones try to share memory */
+    uint64_t machine; /* a digest of the model that ANAX_MACHINE names; 0 without one */
+    struct network_place place;
     struct cpu_mask cpus;
     int32_t quota;
     int32_t is_crowded; /* by the ranks of its other communicators */
@@ -24,7 +27,7 @@ anax_status lodging_describe(int rank, const anax_comm *parent, const struct set
 anax_status lodging_number_hosts(const struct lodging *all, int size, int *host_of_rank,
                                  int *hosts);
 
-anax_status lodging_make_roster(const struct lodging *all, int size, const anax_comm *parent,
+anax_status lodging_make_roster(const struct lodging *all, int size,
                                 const struct settings *settings, struct roster **roster);
 
 #endif

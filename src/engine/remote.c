@@ -1,10 +1,13 @@
 #include "engine/remote.h"
 
 #include "engine/wait.h"
+#include "transport/watch/watch.h"
 
 /* A goodbye only spares the peer a question, and after a failure little matters. */
 #define GOODBYE_PATIENCE SECOND
 #define FAILED_PATIENCE (200 * MILLISECOND)
+#define TIME_BEFORE_INQUIRY (20 * MILLISECOND)
+#define TIME_BETWEEN_INQUIRIES (200 * MILLISECOND)
 
 static anax_status await_peer(anax_comm *comm, uint64_t call, int peer, const counter *word,
                               uint64_t value, const char *awaited)
@@ -112,11 +115,16 @@ void remote_leave(anax_comm *comm, double patience)
     const uint64_t start = clock_now(), deadline = deadline_after(start, patience);
     bool is_needed;
     fabric_say_goodbye(fabric);
-    while (fabric_find_unconfirmed(fabric, &is_needed) >= 0) {
+    for (int peer = 0; (peer = fabric_find_unconfirmed(fabric, peer, &is_needed)) >= 0;) {
         const uint64_t now = clock_now(), waited = now - start;
-        if (now >= deadline || (!is_needed && waited > GOODBYE_PATIENCE) ||
-            (board_fails(comm->board, NOT_A_CALL) && waited > FAILED_PATIENCE))
+        if (now >= deadline || (board_fails(comm->board, NOT_A_CALL) && waited > FAILED_PATIENCE))
             return;
+        if ((!is_needed && waited > GOODBYE_PATIENCE) ||
+            (waited > TIME_BEFORE_INQUIRY &&
+             watch_inquire(comm->transport, peer, now - TIME_BETWEEN_INQUIRIES).gone_at)) {
+            peer++;
+            continue;
+        }
         const struct timespec pause = to_timespec(MIN(waited / 4, MILLISECOND));
         if (!fabric_poll(fabric))
             nanosleep(&pause, NULL);

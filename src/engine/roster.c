@@ -1,6 +1,7 @@
 #include "base/numbering.h"
 #include "engine/comm.h"
 
+#include <anax/machine.h>
 #include <stdlib.h>
 
 /* Two ranks share a domain if they have one label and share the domain above, if there is one. */
@@ -8,7 +9,9 @@ static anax_status number_layers(struct roster *roster, int size, const int *con
                                  uint64_t *keys)
 {
     for (int layer = LAYERS - 1; layer >= 0; layer--) {
-        const int *own = labels[layer] ? labels[layer] : labels[ANAX_LAYER_HOST];
+        const int *own = labels[layer];
+        for (int lower = layer - 1; !own && lower >= 0; lower--)
+            own = labels[lower];
         const int *above = layer + 1 < LAYERS ? roster->domain_of_rank[layer + 1] : NULL;
         for (int rank = 0; rank < size; rank++)
             keys[rank] = (above ? (uint64_t)above[rank] << 32 : 0) | (uint32_t)own[rank];
@@ -35,6 +38,8 @@ anax_status roster_create(int size, const int *const labels[LAYERS], struct rost
 
 void roster_destroy(struct roster *roster)
 {
+    if (roster)
+        anax_machine_destroy(roster->owned_machine);
     free(roster);
 }
 

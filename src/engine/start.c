@@ -313,8 +313,7 @@ static COLD anax_status fail_through_parent(anax_comm *parent, anax_status statu
 static anax_status assemble(const struct start *start, anax_comm **comm)
 {
     struct roster *roster;
-    TRY(lodging_make_roster(start->lodgings, start->size, start->parent, &start->settings,
-                            &roster));
+    TRY(lodging_make_roster(start->lodgings, start->size, &start->settings, &roster));
     const anax_status status = comm_assemble(start->transport, roster, start->manners, comm);
     if (status == ANAX_OK)
         (*comm)->address = start->address;

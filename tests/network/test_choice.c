@@ -16,14 +16,10 @@ static struct offer {
     struct fid_nic device;
     struct fi_bus_attr place;
 } offers[] = {
-    {.provider = "psm3", .nic = "eth0"},
-    {.provider = "tcp;ofi_rxm", .nic = "eth0"},
-    {.provider = "tcp", .nic = "eth0"},
-    {.provider = "udp;ofi_rxd", .nic = "eth0"},
-    {.provider = "cxi", .nic = "cxi0", .bus = 1},
-    {.provider = "cxi", .nic = "cxi1", .bus = 2},
-    {.provider = "cxi", .nic = "cxi1", .bus = 2},
-    {.provider = "cxi", .nic = "cxi2", .bus = 3},
+    {.provider = "psm3", .nic = "eth0"},          {.provider = "tcp;ofi_rxm", .nic = "eth0"},
+    {.provider = "tcp", .nic = "eth0"},           {.provider = "udp;ofi_rxd", .nic = "eth0"},
+    {.provider = "cxi", .nic = "cxi0", .bus = 1}, {.provider = "cxi", .nic = "cxi1", .bus = 2},
+    {.provider = "cxi", .nic = "cxi1", .bus = 2}, {.provider = "cxi", .nic = "cxi2", .bus = 3},
 };
 
 static char root[] = "/tmp/anax-nics-XXXXXX";
@@ -74,7 +70,8 @@ static void ranks_take_turns_over_the_nearest_nics(void **state)
     (void)state;
     assert_non_null(mkdtemp(root));
     shell("cd $ROOT && set -- 0-3,8-11 4-7,12 4-7,12 && for bus in 1 2 3; do "
-          "d=sys/bus/pci/devices/0000:0$bus:00.0; mkdir -p $d; echo $1 >$d/local_cpulist; shift; done");
+          "d=sys/bus/pci/devices/0000:0$bus:00.0; mkdir -p $d; echo $1 >$d/local_cpulist; shift; "
+          "done");
     const int choices[] = {
         choose(LENGTH(offers), "", "", 9, 1),  choose(LENGTH(offers), "", "", 12, 0),
         choose(LENGTH(offers), "", "", 12, 1), choose(LENGTH(offers), "", "", 5, 2),
@@ -91,8 +88,8 @@ static void options_are_read_or_refused(void **state)
     assert_int_equal(network_options_parse(" Split = 3 , NO_WAIT_OBJECTS,\r\n", &options), ANAX_OK);
     assert_memory_equal(&options, (&(struct network_options){.split = 3, .no_wait_objects = 1}),
                         sizeof options);
-    static const char *const bad[] = {"split", "split=0", "deal=2x", "split=1,deal=2",
-                                      "fast",  "no_wait_objects=1"};
+    static const char *const bad[] = {"split",          "split=0", "deal=2x",
+                                      "split=1,deal=2", "fast",    "no_wait_objects=1"};
     for (size_t i = 0; i < LENGTH(bad); i++) {
         assert_int_equal(network_options_parse(bad[i], &options), ANAX_ERR_ARGUMENT);
         assert_non_null(strstr(anax_last_error(), "ANAX_FABRIC"));

@@ -1,7 +1,7 @@
 /* What TCP never does: packets and writes out of order, a stranger's packets and malformed ones.
  * They are handed straight to rank 0's fabric, as if from rank 1. */
-#include "engine/comm.h"
 #include "../engine/fixtures.h"
+#include "engine/comm.h"
 #include "transport/net/state.h"
 
 #include <stdlib.h>

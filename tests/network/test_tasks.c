@@ -52,7 +52,8 @@ static void take_random_step(struct rank *self, const struct far_slice *slice, u
                              uint32_t *seen)
 {
     const size_t count = random_count(&self->random, SLICE);
-    const size_t first = random_below(&self->random, 2) ? 0 : random_below(&self->random, SLICE - count + 1);
+    const size_t first =
+        random_below(&self->random, 2) ? 0 : random_below(&self->random, SLICE - count + 1);
     const size_t bytes = count * sizeof *data;
     uint32_t *remote = slice->address + first, *model = slice->model + first;
     const int kind = (int)random_below(&self->random, 7);
@@ -131,7 +132,8 @@ static void no_record_is_lost(struct rank *self)
     anax_stream *stream = new_stream();
     for (int i = 0; i < RECORDS; i++)
         EXPECT_OK(anax_channel_record(channel_to(self->comm, next_rank(self), 2), 5, stream));
-    EXPECT_OK(anax_channel_wait_until(channel_to(self->comm, previous_rank(self), 2), 5, RECORDS, 0, NULL));
+    EXPECT_OK(anax_channel_wait_until(channel_to(self->comm, previous_rank(self), 2), 5, RECORDS, 0,
+                                      NULL));
     EXPECT_OK(anax_stream_destroy(stream));
 }
 
@@ -198,7 +200,8 @@ static void a_take_reduces_into_another_host(struct rank *self)
 static void what_cannot_cross_is_refused(struct rank *self)
 {
     anax_window *scratch = anax_comm_scratch(self->comm);
-    char *next = part_of(scratch, next_rank(self)), *previous = part_of(scratch, previous_rank(self));
+    char *next = part_of(scratch, next_rank(self)),
+         *previous = part_of(scratch, previous_rank(self));
     anax_channel *channel = channel_to(self->comm, next_rank(self), 0);
     EXPECT_REFUSED(anax_copy(next, previous, 8, NULL), "only one there");
     EXPECT_REFUSED(anax_post(channel, NULL, next, 8, NULL), "on another host");
@@ -213,7 +216,8 @@ static void run_everything(struct rank *self)
 {
     const int *hosts;
     int count;
-    const anax_status status = anax_comm_create(&self->id, self->rank, self->size, NULL, &self->comm);
+    const anax_status status =
+        anax_comm_create(&self->id, self->rank, self->size, NULL, &self->comm);
     if (status == ANAX_ERR_ARGUMENT && strstr(anax_last_error(), "libfabric offers only"))
         ranks_skip(anax_last_error());
     EXPECT_OK(status);
@@ -246,7 +250,7 @@ static void only_several_hosts_load_libfabric(struct rank *self)
 }
 
 #define OVER(provider, options)                                                                    \
-    TEST_ENTRY(provider " with " options, run_once, .run = run_everything, .ranks = 3,              \
+    TEST_ENTRY(provider " with " options, run_once, .run = run_everything, .ranks = 3,             \
                .without_comm = true, .prepare = apply_setup,                                       \
                .context = &(struct setup){provider, options})
 

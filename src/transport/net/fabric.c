@@ -173,12 +173,11 @@ void fabric_say_goodbye(struct fabric *fabric)
     spin_unlock(&fabric->lock);
 }
 
-int fabric_find_unconfirmed(struct fabric *fabric, bool *is_needed)
+int fabric_find_unconfirmed(struct fabric *fabric, int first, bool *is_needed)
 {
     int found = -1;
-    *is_needed = false;
     spin_lock(&fabric->lock);
-    for (int peer = 0; peer < fabric->transport->size && !*is_needed && !fabric->is_frozen;
+    for (int peer = first; peer < fabric->transport->size && found < 0 && !fabric->is_frozen;
          peer++) {
         const struct peer_link *link = load_relaxed(&fabric->links[peer]);
         if (!link || link->error || load_relaxed(&link->confirmed) >= link->numbered ||

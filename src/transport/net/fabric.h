@@ -41,9 +41,10 @@ anax_status fabric_connect(struct fabric *fabric, const struct fabric_card *card
 /* Tells the peers that it has met that this rank will send and read nothing more. */
 void fabric_say_goodbye(struct fabric *fabric);
 
-/* After that: a peer that has yet to confirm it, or -1. `is_needed` says whether there is more than
- * the goodbye outstanding. Peers that the board shows as gone are passed over. */
-int fabric_find_unconfirmed(struct fabric *fabric, bool *is_needed);
+/* After that: the next peer, from `first` on, that has yet to confirm it, or -1. `is_needed` says
+ * whether more than the goodbye is outstanding. Peers that are known to have gone are passed over.
+ */
+int fabric_find_unconfirmed(struct fabric *fabric, int first, bool *is_needed);
 
 /* Never calls the provider again, but to close it. */
 void fabric_freeze(struct fabric *fabric);

@@ -18,6 +18,7 @@
 
 _Static_assert(sizeof(struct context) >= sizeof(struct fi_context2), "room for the provider");
 
+enum { BASIC_MEMORY_MODES = 1 }; /* FI_MR_BASIC, a name that libfabric 2 deprecates */
 enum { RECEIVES = 32, COMPLETIONS = 4096, MOST_POLLED = 16 };
 
 /* Providers send up to the first eagerly. Over sockets a system call costs more than copying the
@@ -33,6 +34,7 @@ struct endpoint {
     struct fid_cq *queue;
     struct fid_ep *ep;
     int descriptor;
+    int memory_modes;
     bool has_completion_data;
 };
 
@@ -105,7 +107,7 @@ static void describe(const struct endpoint *endpoint, struct endpoint_traits *tr
         .transfer_bytes = info->ep_attr->max_msg_size,
         .inject_bytes = info->tx_attr->inject_size,
         .receives = (int)MIN(info->rx_attr->size, RECEIVES),
-        .needs_registration = info->domain_attr->mr_mode & FI_MR_LOCAL,
+        .needs_registration = endpoint->memory_modes & FI_MR_LOCAL,
         .has_completion_data = endpoint->has_completion_data,
     };
     snprintf(traits->provider, sizeof traits->provider, "%s", provider);
@@ -122,8 +124,14 @@ static anax_status open_chosen(struct endpoint *endpoint, const struct endpoint_
 {
     TRY(provider_choose(wishes, &endpoint->info));
     struct fi_domain_attr *domain = endpoint->info->domain_attr;
-    if (wishes->options.strict_registration)
-        domain->mr_mode |= FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+    endpoint->memory_modes = domain->mr_mode;
+    if (wishes->options.strict_registration) {
+        endpoint->memory_modes |= FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+        /* A layered provider passes the modes on only under their old, common name. */
+        const bool is_layered = strchr(endpoint->info->fabric_attr->prov_name, ';');
+        domain->mr_mode =
+            is_layered && !domain->mr_mode ? BASIC_MEMORY_MODES : endpoint->memory_modes;
+    }
     endpoint->has_completion_data =
         domain->cq_data_size >= sizeof(uint32_t) && !wishes->options.no_completion_data;
 
@@ -197,7 +205,7 @@ static int register_under_new_key(struct endpoint *endpoint, void *memory, size_
 anax_status endpoint_register(struct endpoint *endpoint, void *memory, size_t bytes,
                               bool is_exposed, struct registration *registration)
 {
-    const int mode = endpoint->info->domain_attr->mr_mode;
+    const int mode = endpoint->memory_modes;
     const uint64_t access =
         is_exposed ? FI_REMOTE_READ | FI_REMOTE_WRITE : FI_SEND | FI_RECV | FI_READ | FI_WRITE;
     struct fid_mr *region = NULL;
