@@ -44,11 +44,23 @@ static void copy_what_is_there(const anax_piece *pieces, size_t count)
             copy_piece(&pieces[i]);
 }
 
+static anax_status copy_near_and_far(const anax_batch *batch, uint64_t call)
+{
+    TRY(batch_copy_remotely(batch, call));
+    for (size_t i = 0; i < batch->piece_count; i++)
+        if (!is_on_other_host(batch->comm, batch->pieces[i].peer))
+            copy_piece(&batch->pieces[i]);
+    return ANAX_OK;
+}
+
 static anax_status run_copies(struct task *task, anax_stream *within)
 {
     const anax_batch *batch = CONTAINER_OF(task->pieces, anax_batch, pieces);
+    const uint64_t call = call_within(within, batch->comm);
     /* After a failure, the memory of a peer may be in other use. */
-    TRY(comm_health(batch->comm, call_within(within, batch->comm)));
+    TRY(comm_health(batch->comm, call));
+    if (batch->is_remote)
+        return copy_near_and_far(batch, call);
     if (batch->is_virtual)
         copy_what_is_there(batch->pieces, batch->piece_count);
     else
@@ -69,9 +81,12 @@ static anax_status notify_peers(const anax_batch *batch, anax_stream *within, co
     return ANAX_OK;
 }
 
-static anax_status flush_peers(const anax_batch *batch, anax_stream *within, const char *site)
+static anax_status finish_writes(const anax_batch *batch, anax_stream *within, const char *site)
 {
-    for (int i = 0; i < batch->peer_count; i++) {
+    const bool flushes = !(batch->flags & ANAX_BATCH_NO_FLUSH);
+    if (batch->is_remote && (!flushes || batch->peer_count > 1))
+        TRY(batch_hasten(batch, flushes));
+    for (int i = 0; flushes && i < batch->peer_count; i++) {
         anax_channel *channel;
         TRY(anax_channel_get(batch->comm, batch->peers[i], batch->lane, &channel));
         TRY(anax_channel_flush_at(channel, within, site));
@@ -92,8 +107,8 @@ static anax_status run_post(struct task *post, anax_stream *within)
     anax_status status = task_run(&type, &copies, within);
     if (status == ANAX_OK && batch_notifies(batch))
         status = notify_peers(batch, within, post->site);
-    if (status == ANAX_OK && !(batch->flags & (ANAX_BATCH_READ | ANAX_BATCH_NO_FLUSH)))
-        status = flush_peers(batch, within, post->site);
+    if (status == ANAX_OK && !(batch->flags & ANAX_BATCH_READ))
+        status = finish_writes(batch, within, post->site);
     if (LIKELY(status == ANAX_OK) || within)
         return status;
     return comm_fail(batch->comm, status); /* peers may be waiting for the rest */

@@ -77,20 +77,16 @@ static ALWAYS_INLINE bool is_ordinary_range(const void *address, size_t bytes)
     return (uintptr_t)address - 1 < MOST_BYTES - bytes;
 }
 
-static ALWAYS_INLINE bool is_on_other_host(const struct region *region, const void *address)
+/* Memory that this rank can load and store, or could if it were not virtual. */
+static anax_status check_near(const anax_comm *comm, const char *name, const void *address,
+                              size_t bytes, bool *is_virtual)
 {
-    (void)region, (void)address;
-    return false;
-}
-
-/* Memory that this process can load and store, or a virtual rank's. */
-static anax_status check_near(const char *name, const void *address, size_t bytes, bool *is_virtual)
-{
+    TRY(check_range(name, address, bytes, is_virtual));
     const struct region *region = region_find(address);
-    if (region && region_holds(region, address, bytes) && is_on_other_host(region, address))
+    if (region && region->is_window && region->job == comm->transport->job &&
+        is_on_other_host(comm, (int)region_part_of(region, address)))
         return REFUSE("%s lies in the window of rank %zu, which is on another host", name,
                       region_part_of(region, address));
-    TRY(check_range(name, address, bytes, is_virtual));
     return is_ordinary_range(address, bytes) ? ANAX_OK
                                              : REFUSE("%s (%p) cannot be memory", name, address);
 }
@@ -107,7 +103,7 @@ static anax_status find_peer(anax_batch *batch, const struct item *item, int *pe
         *peer = comm->rank;
         if (batch->flags & ANAX_BATCH_OWN_MEMORY &&
             (item->rank == ANY_RANK || item->rank == (uint64_t)comm->rank))
-            return check_near(name, item->remote, item->bytes, &batch->is_virtual);
+            return check_near(comm, name, item->remote, item->bytes, &batch->is_virtual);
         return REFUSE("the remote address %p is in no window", (void *)item->remote);
     }
     if (region->job != comm->transport->job)
@@ -125,7 +121,7 @@ static anax_status find_peer(anax_batch *batch, const struct item *item, int *pe
 static NOINLINE anax_status check_unusual_item(anax_batch *batch, struct item item, int *peer)
 {
     TRY(find_peer(batch, &item, peer));
-    TRY(check_near("the local range", item.local, item.bytes, &batch->is_virtual));
+    TRY(check_near(batch->comm, "the local range", item.local, item.bytes, &batch->is_virtual));
     if (!are_apart(item.local, item.remote, item.bytes) && item.local != item.remote)
         return REFUSE("the local and the remote range partly overlap");
     return ANAX_OK;
@@ -139,7 +135,7 @@ static ALWAYS_INLINE int plain_peer(uint64_t job, const struct item *item)
         !region_holds(far, item->remote, item->bytes))
         return -1;
     if (near ? near->is_virtual || !region_holds(near, item->local, item->bytes) ||
-                   is_on_other_host(near, item->local)
+                   region_is_remote(near, region_part_of(near, item->local))
              : !is_ordinary_range(item->local, item->bytes))
         return -1;
     const size_t part = region_part_of(far, item->remote);
@@ -151,9 +147,8 @@ static ALWAYS_INLINE int plain_peer(uint64_t job, const struct item *item)
 
 static NOINLINE void add_peer(anax_batch *batch, int peer)
 {
-    const int *hosts = batch->comm->roster->domain_of_rank[ANAX_LAYER_HOST];
     batch->peers[batch->peer_count++] = peer;
-    batch->is_remote |= hosts[peer] != hosts[batch->comm->rank];
+    batch->is_remote |= batch->comm->transport->fabric && is_on_other_host(batch->comm, peer);
 }
 
 static COLD anax_status refuse_item(size_t index, size_t count)
@@ -196,7 +191,7 @@ static ALWAYS_INLINE anax_status resolve(anax_batch *batch, const anax_batch_spe
     return ANAX_OK;
 }
 
-static anax_status check_spec(const anax_batch_spec *spec)
+static anax_status check_spec(const anax_comm *comm, const anax_batch_spec *spec)
 {
     CHECK_SIZED(anax_batch_spec, spec);
     if (spec->layout != ANAX_ITEMS_32 && spec->layout != ANAX_ITEMS_64)
@@ -213,7 +208,7 @@ static anax_status check_spec(const anax_batch_spec *spec)
         return ANAX_OK;
     const size_t each = spec->layout == ANAX_ITEMS_32 ? sizeof(anax_item32) : sizeof(anax_item64);
     bool is_virtual = false;
-    TRY(check_near("the array of items", spec->items, spec->count * each, &is_virtual));
+    TRY(check_near(comm, "the array of items", spec->items, spec->count * each, &is_virtual));
     return is_virtual ? REFUSE("the array of items is virtual memory, which holds no data")
                       : ANAX_OK;
 }
@@ -221,7 +216,7 @@ static anax_status check_spec(const anax_batch_spec *spec)
 anax_status batch_from_items(anax_comm *comm, const anax_batch_spec *spec, anax_batch **batch)
 {
     TRY(check_comm(comm));
-    TRY(check_spec(spec));
+    TRY(check_spec(comm, spec));
     /* One block: the batch, its pieces, its peers and a mark for each rank. */
     const size_t ranks = (size_t)comm->size, most_peers = MIN(ranks, spec->count);
     anax_batch *made =

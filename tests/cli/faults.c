@@ -3,8 +3,13 @@
  *   flip        the last element is wrong on the last rank
  *   stale       only the first call does anything
  *   slow:NAME   the algorithm NAME takes very long
+ *
+ * or its batches:
+ *
+ *   lose        the last item is left out
  */
 #include <anax/anax.h>
+#include <anax/batch.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,4 +45,15 @@ anax_status anax_allreduce(anax_comm *comm, const void *send, void *recv, size_t
     if (strcmp(fault, "flip") == 0 && anax_comm_rank(comm) == anax_comm_size(comm) - 1)
         ((float *)recv)[count - 1] += 1;
     return status;
+}
+
+anax_status anax_batch_issue_at(anax_comm *comm, const anax_batch_spec *spec, anax_stream *stream,
+                                const char *site)
+{
+    __typeof__(anax_batch_issue_at) *real = dlsym(RTLD_NEXT, "anax_batch_issue_at");
+    const char *fault = getenv("TEST_FAULT");
+    anax_batch_spec shorter = *spec;
+
+    shorter.count -= fault && strcmp(fault, "lose") == 0;
+    return real(comm, &shorter, stream, site);
 }

@@ -124,5 +124,42 @@ class RowsTest(harness.CommandTest):
         self.assertEqual(wrong, [None])
 
 
+@harness.needs_jansson
+class BatchTest(harness.CommandTest):
+    def test_fields(self):
+        (row,) = self.anax_json("bench", "batch_write", "-n", 2, "-b", 64, "-e", 64)
+        self.assertEqual((row["bytes"], row["items"], row["wrong"]), (64, 1024, 0))
+        self.assertAlmostEqual(row["items_per_s"] * row["time_us"] / 1024e6, 1, places=3)
+
+    def test_every_shape_verifies(self):
+        sizes = ["-b", 1, "-e", 5000, "-f", 70, "--items", 37, *QUICK]
+        for shape in (
+            ["batch_write", "-n", 1, "--layout", 64],
+            ["batch_write", "-n", 3, "--scattered", "--reuse", "--memory", "shared"],
+            ["batch_read", "-n", 3, "--layout", 64, "--scattered"],
+            ["batch_read", "-n", 2, "--reuse"],
+        ):
+            with self.subTest(shape):
+                rows = self.anax_json("bench", *shape, *sizes)
+                found = [(row["collective"], row["bytes"], row["wrong"]) for row in rows]
+                self.assertEqual(found, [(shape[0], size, 0) for size in (1, 70, 4900)])
+
+    def test_a_lost_item_fails(self):
+        fault = harness.with_fault("lose")
+        (row,) = self.anax_json("bench", "batch_write", *SIZE_1K, *QUICK, env=fault, status=1)
+        self.assertEqual(row["wrong"], 2)  # in each of the two checks
+
+    def test_wrong_usage(self):
+        for arguments, reason in (
+            (["batch_write", "--type", "i8"], "--type does not apply"),
+            (["allreduce", "--items", 4], "--items applies only"),
+            (["batch_write", "-b", 0], "at least 1 byte"),
+            (["batch_write", "--layout", 48], "--layout"),
+            (["batch_write", "batch_read"], "unexpected argument"),
+        ):
+            with self.subTest(arguments):
+                self.assertIn(reason, self.anax("bench", *arguments, status=2).stderr)
+
+
 if __name__ == "__main__":
     harness.main()

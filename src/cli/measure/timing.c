@@ -21,6 +21,13 @@ double median_of(double *values, int count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
+struct timing timing_of(double *times, int count)
+{
+    double median = median_of(times, count);
+
+    return (struct timing){times[0], median, times[count - 1 - count / 20], 0};
+}
+
 static double time_one_call(const struct workload *workload)
 {
     /* A ping-pong keeps its two ranks in step by itself, and more closely than a barrier does. */
@@ -58,9 +65,8 @@ struct timing timing_measure(const struct workload *workload, int calls)
     times[calls] = (double)(now_ns() - start) / calls;
     require(anax_allreduce(workload->comm, times, times, entries, ANAX_F64, ANAX_MAX, NULL));
 
-    struct timing timing = {.median_ns = median_of(times, calls), .cycle_ns = times[calls]};
-    timing.min_ns = times[0];
-    timing.p95_ns = times[calls - 1 - calls / 20];
+    struct timing timing = timing_of(times, calls);
+    timing.cycle_ns = times[calls];
     free(times);
     return timing;
 }

@@ -23,7 +23,8 @@ struct timing timing_measure(const struct workload *workload, int calls);
 /* How many calls like those of `probe` take about `budget_ns`. */
 int timing_calls_within(const struct timing *probe, double budget_ns, int min, int max);
 
-/* Sorts the values. */
+/* These sort the values. The first leaves the cycle at 0. */
+struct timing timing_of(double *times, int count);
 double median_of(double *values, int count);
 
 #endif
