@@ -27,19 +27,25 @@ typedef struct anax_config {
     const char *algorithm; /* see ANAX_ALGO; the same on all ranks */
     anax_wait_hook wait_hook;
     void *wait_context;
-    uint64_t flags; /* ANAX_DETERMINISTIC or 0; the same on all ranks */
+    uint64_t flags;        /* ANAX_DETERMINISTIC or 0; the same on all ranks */
+    double start_timeout;  /* for start-up, in place of `timeout` */
+    const char *interface; /* see ANAX_INTERFACE */
 } anax_config;
 
 /* Reduce in rank order, ((x0 op x1) op x2) ..., whatever the size and the placement. */
 #define ANAX_DETERMINISTIC UINT64_C(1)
 
 /* clang-format off */
-#define ANAX_CONFIG_INIT {sizeof(anax_config), 0.0, NULL, NULL, NULL, 0}
+#define ANAX_CONFIG_INIT {sizeof(anax_config), 0.0, NULL, NULL, NULL, 0, 0.0, NULL}
 /* clang-format on */
 
 /* Makes an id for one communicator. Send its bytes to every rank. The calling process brings the
- * ranks together, so it must live until they have all joined; it need not be one of them. */
+ * ranks together, so it must live until they have all joined; it need not be one of them. Until
+ * then it listens on a network port that the kernel picks. */
 ANAX_API anax_status anax_id_create(anax_id *id);
+
+/* The same with `interface` in place of ANAX_INTERFACE, unless it is NULL. */
+ANAX_API anax_status anax_id_create_on(const char *interface, anax_id *id);
 
 /* In the process that made the id: gives it up, so that ranks which wait with it fail. Needed only
  * for an id whose ranks will not all come; harmless for any other. */
@@ -52,6 +58,20 @@ ANAX_API anax_status anax_comm_create(const anax_id *id, int rank, int size,
 /* Joins the job that started this process. Without a launcher that is a job of one rank. Each
  * call makes a new communicator. */
 ANAX_API anax_status anax_comm_from_env(const anax_config *config, anax_comm **comm);
+
+/* Joins at `root`, "HOST:PORT" or "[IPV6]:PORT", where rank 0 listens until all have come. The
+ * others may come first. `secret` is any text that all ranks, and nobody else, have. */
+ANAX_API anax_status anax_comm_connect(const char *root, const char *secret, int rank, int size,
+                                       const anax_config *config, anax_comm **comm);
+
+/* Gives every rank the `bytes` at `send` of all ranks, in rank order. Returns 0 for success. */
+typedef int (*anax_allgather_callback)(const void *send, void *recv, size_t bytes, void *context);
+
+/* Joins by means of the caller's own allgather, which is called on this thread before this returns,
+ * equally often on every rank. What it carries is as secret as an id. No timeout covers it. */
+ANAX_API anax_status anax_comm_from_allgather(anax_allgather_callback allgather, void *context,
+                                              int rank, int size, const anax_config *config,
+                                              anax_comm **comm);
 
 /* The colour of a rank that joins no new communicator. */
 #define ANAX_NO_COLOR (-1)

@@ -1,10 +1,15 @@
-/* For programs that start ranks on one host, as `anax run` does. */
+/* For programs that start ranks on one host, as `anax run` does, or that may be ranks themselves.
+ */
 #ifndef ANAX_LAUNCHER_H
 #define ANAX_LAUNCHER_H
 
 #include <anax/types.h>
 
 ANAX_BEGIN_DECLS
+
+/* What started this process as a rank, such as "anax run", "Open MPI" or "srun", in words for a
+ * message. NULL if nothing did; a Slurm step of one task counts as nothing. */
+ANAX_API const char *anax_launcher_name(void);
 
 typedef struct anax_job anax_job;
 

@@ -25,14 +25,62 @@ struct anax_job {
 
 static const struct id_content blank = {.magic = "anax-id", .version = PROTOCOL_VERSION};
 
-anax_status anax_id_create(anax_id *id)
+static anax_status listen_on_named(struct pass *pass, const char *name)
 {
-    REQUIRE(id);
+    struct interface interface;
+    TRY(interface_named(name, &interface));
+    pass->addresses[0] = interface.ipv4;
+    pass->addresses[1] = interface.ipv6;
+    /* A new IPv6 address cannot be bound for a while, and IPv4 will do meanwhile. */
+    if (interface.ipv6.family && rendezvous_listen(pass, &pass->addresses[1]) != ANAX_OK) {
+        pass->addresses[1] = (struct address){0};
+        if (!interface.ipv4.family)
+            return ANAX_ERR_SYSTEM;
+    }
+    return interface.ipv4.family ? rendezvous_listen(pass, &pass->addresses[0]) : ANAX_OK;
+}
+
+static anax_status listen_on_all(struct pass *pass)
+{
+    struct address everywhere = {0};
+    const int count = interfaces_outward(pass->addresses, MOST_ADDRESSES);
+    if (count > 0)
+        TRY(rendezvous_listen(pass, &everywhere));
+    for (int i = 0; i < count; i++)
+        pass->addresses[i].port = everywhere.port;
+    return ANAX_OK;
+}
+
+anax_status pass_extend_to_network(struct pass *pass, const char *interface)
+{
+    const bool is_named = interface && interface[strspn(interface, " \t\r\n")];
+    const anax_status status = is_named ? listen_on_named(pass, interface) : listen_on_all(pass);
+    if (status != ANAX_OK)
+        rendezvous_cancel(pass);
+    return status;
+}
+
+void id_write(const struct pass *pass, anax_id *id)
+{
     struct id_content content = blank;
-    TRY(rendezvous_open(&content.pass, NULL));
+    content.pass = *pass;
     *id = (anax_id){0};
     memcpy(id, &content, sizeof content);
+}
+
+anax_status anax_id_create_on(const char *interface, anax_id *id)
+{
+    REQUIRE(id);
+    struct pass pass;
+    TRY(rendezvous_open(&pass, NULL));
+    TRY(pass_extend_to_network(&pass, interface ? interface : getenv("ANAX_INTERFACE")));
+    id_write(&pass, id);
     return ANAX_OK;
+}
+
+anax_status anax_id_create(anax_id *id)
+{
+    return anax_id_create_on(NULL, id);
 }
 
 anax_status anax_id_cancel(const anax_id *id)
@@ -105,45 +153,12 @@ anax_status anax_job_destroy(anax_job *job)
     return ANAX_OK;
 }
 
-/* Each process of another launcher's job would quietly compute alone, with wrong results. */
-static anax_status check_really_alone(void)
+anax_status ticket_read(const char *ticket, struct pass *pass)
 {
-    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < LENGTH(sizes); i++) {
-        const char *size = getenv(sizes[i]);
-        if (size && strtol(size, NULL, 10) > 1)
-            return FAIL(ANAX_ERR_UNSUPPORTED,
-                        "%s is %s, but Anax cannot find the ranks of that launcher; start them "
-                        "with `anax run`, or send an id to them and call anax_comm_create",
-                        sizes[i], size);
-    }
-    return ANAX_OK;
-}
-
-anax_status invitation_from_environment(const struct settings *settings,
-                                        struct invitation *invitation)
-{
-    *invitation = (struct invitation){.rank = 0, .size = 1};
-    if (settings->rank == UNSET && settings->size == UNSET && !*settings->job)
-        return check_really_alone();
-    if (settings->rank == UNSET || settings->size == UNSET)
-        return REFUSE("%s is not set; `anax run` sets ANAX_RANK, ANAX_SIZE and ANAX_JOB together",
-                      settings->rank == UNSET ? "ANAX_RANK" : "ANAX_SIZE");
-    if (settings->rank >= settings->size)
-        return REFUSE("ANAX_RANK is %d, but must be below ANAX_SIZE, which is %d", settings->rank,
-                      settings->size);
-    invitation->rank = settings->rank;
-    invitation->size = settings->size;
-    if (settings->size == 1)
-        return ANAX_OK;
-    if (!*settings->job)
-        return REFUSE("ANAX_SIZE is %d, but ANAX_JOB is not set; start the ranks with `anax run`",
-                      settings->size);
     anax_id id = {0};
     size_t bytes = 0;
-    if (sodium_hex2bin(id.bytes, sizeof id, settings->job, strlen(settings->job), " \t\r\n", &bytes,
-                       NULL) != 0 ||
+    if (sodium_hex2bin(id.bytes, sizeof id, ticket, strlen(ticket), " \t\r\n", &bytes, NULL) != 0 ||
         bytes < sizeof(struct id_content))
         return REFUSE("ANAX_JOB is malformed; leave it as `anax run` set it");
-    return error_in("ANAX_JOB", id_read(&id, &invitation->pass));
+    return error_in("ANAX_JOB", id_read(&id, pass));
 }

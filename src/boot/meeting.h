@@ -2,7 +2,7 @@
 #ifndef ANAX_BOOT_MEETING_H
 #define ANAX_BOOT_MEETING_H
 
-#include "boot/id.h"
+#include "boot/invitation.h"
 #include "boot/venue.h"
 #include "boot/visit.h"
 

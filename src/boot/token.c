@@ -6,10 +6,14 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+anax_status sodium_prepare(void)
+{
+    return sodium_init() < 0 ? FAIL(ANAX_ERR_SYSTEM, "libsodium could not start") : ANAX_OK;
+}
+
 anax_status random_fill(void *bytes, size_t count)
 {
-    if (sodium_init() < 0)
-        return FAIL(ANAX_ERR_SYSTEM, "libsodium could not start");
+    TRY(sodium_prepare());
     randombytes_buf(bytes, count);
     return ANAX_OK;
 }

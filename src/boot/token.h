@@ -34,6 +34,9 @@ struct pass {
     uint32_t traits;
 };
 
+/* Comes before any use of libsodium. */
+anax_status sodium_prepare(void);
+
 anax_status random_fill(void *bytes, size_t count);
 
 static inline bool token_equal(const struct token *a, const struct token *b)

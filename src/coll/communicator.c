@@ -1,6 +1,7 @@
 #include "coll/communicator.h"
 
 #include "base/sized.h"
+#include "boot/id.h"
 #include "boot/rendezvous.h"
 #include "engine/task.h"
 #include "engine/wait.h"
@@ -21,6 +22,7 @@ static anax_status check_config(const anax_config *config)
     if (config->flags & ~ANAX_DETERMINISTIC)
         return REFUSE("the configuration has unknown flags %#llx",
                       (unsigned long long)config->flags);
+    TRY(check_timeout(config->start_timeout));
     return check_timeout(config->timeout);
 }
 
@@ -41,6 +43,9 @@ static anax_status recipe_read(const anax_config *config, struct recipe *recipe)
     struct policy *policy = &recipe->policy;
     recipe->manners = (struct manners){config->timeout != 0 ? config->timeout : settings->timeout,
                                        config->wait_hook, config->wait_context};
+    recipe->start_timeout =
+        config->start_timeout != 0 ? config->start_timeout : recipe->manners.timeout;
+    recipe->interface = config->interface ? config->interface : settings->interface;
     policy->is_deterministic = settings->deterministic || (config->flags & ANAX_DETERMINISTIC);
     TRY(read_forcing(config->algorithm ? "the configuration's algorithm" : "ANAX_ALGO",
                      config->algorithm ? config->algorithm : settings->algorithm,
@@ -55,6 +60,8 @@ anax_status recipe_inherit(const anax_comm *parent, const anax_config *config,
         return recipe_read(config, recipe);
     *recipe =
         (struct recipe){.manners = parent->manners, .policy = state_of(parent)->selector.policy};
+    recipe->start_timeout = parent->manners.timeout;
+    recipe->interface = getenv("ANAX_INTERFACE");
     tuning_share(recipe->policy.tuning);
     return ANAX_OK;
 }
@@ -75,8 +82,8 @@ anax_status communicator_start(const struct invitation *invitation, const struct
     };
     anax_comm *made;
     struct invitation full = *invitation;
-    full.timeout = recipe->manners.timeout;
-    full.interface = getenv("ANAX_INTERFACE");
+    full.timeout = recipe->start_timeout;
+    full.interface = recipe->interface;
     TRY(comm_start(&full, &recipe->manners, terms, parent, &made));
     const anax_status status = state_equip(made, &recipe->policy);
     if (status == ANAX_OK)
@@ -101,15 +108,78 @@ anax_status anax_comm_create(const anax_id *id, int rank, int size, const anax_c
     return ANAX_OK;
 }
 
+/* `status` is that of getting the invitation. */
+static anax_status accept_invitation(const struct invitation *invitation, anax_status status,
+                                     struct recipe *recipe, anax_comm **comm)
+{
+    if (status == ANAX_OK)
+        status = communicator_start(invitation, recipe, NULL, comm);
+    return recipe_finish(recipe, invitation_finish(invitation, status));
+}
+
+static anax_status ask_wait_hook(void *context)
+{
+    const struct manners *manners = context;
+    return manners->hook(manners->hook_context)
+               ? FAIL(ANAX_ERR_ABORTED, "the wait hook interrupted start-up")
+               : ANAX_OK;
+}
+
 anax_status anax_comm_from_env(const anax_config *config, anax_comm **comm)
 {
     REQUIRE(comm);
-    struct invitation invitation;
     struct recipe recipe;
     TRY(recipe_read(config, &recipe));
-    const anax_status status = invitation_from_environment(&recipe.settings, &invitation);
-    return recipe_finish(&recipe,
-                         status ? status : communicator_start(&invitation, &recipe, NULL, comm));
+    struct invitation invitation = {.interface = recipe.interface};
+    const struct patience patience = {recipe.start_timeout,
+                                      recipe.manners.hook ? ask_wait_hook : NULL, &recipe.manners};
+    const anax_status status =
+        invitation_from_environment(&invitation, &recipe.settings, &patience);
+    return accept_invitation(&invitation, status, &recipe, comm);
+}
+
+anax_status anax_comm_connect(const char *root, const char *secret, int rank, int size,
+                              const anax_config *config, anax_comm **comm)
+{
+    REQUIRE(root);
+    REQUIRE(secret);
+    REQUIRE(comm);
+    struct recipe recipe;
+    TRY(recipe_read(config, &recipe));
+    struct invitation invitation = {.rank = rank, .size = size};
+    const anax_status status = invitation_from_root(&invitation, root, secret, "");
+    return accept_invitation(&invitation, status, &recipe, comm);
+}
+
+struct gatherer {
+    anax_allgather_callback allgather;
+    void *context;
+    int size;
+};
+
+static anax_status gather_id(anax_id *id, void *context)
+{
+    const struct gatherer *gatherer = context;
+    anax_id *all = calloc((size_t)gatherer->size, sizeof *all);
+    if (!all)
+        return OUT_OF_MEMORY("the table of ranks");
+    const int result = gatherer->allgather(id, all, sizeof *id, gatherer->context);
+    *id = all[0];
+    free(all);
+    return result ? FAIL(ANAX_ERR_ABORTED, "the allgather callback returned %d", result) : ANAX_OK;
+}
+
+anax_status anax_comm_from_allgather(anax_allgather_callback allgather, void *context, int rank,
+                                     int size, const anax_config *config, anax_comm **comm)
+{
+    REQUIRE(allgather);
+    REQUIRE(comm);
+    struct recipe recipe;
+    TRY(recipe_read(config, &recipe));
+    struct invitation invitation = {.rank = rank, .size = size, .interface = recipe.interface};
+    struct gatherer gatherer = {allgather, context, size};
+    const anax_status status = invitation_by_courier(&invitation, false, gather_id, &gatherer);
+    return accept_invitation(&invitation, status, &recipe, comm);
 }
 
 anax_status anax_comm_destroy(anax_comm *comm)

@@ -10,6 +10,8 @@ struct recipe {
     struct settings settings;
     struct manners manners;
     struct policy policy;
+    double start_timeout;
+    const char *interface; /* NULL if none was asked for */
 };
 
 /* From `config`, or from the parent if that is NULL. */

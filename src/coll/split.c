@@ -1,11 +1,13 @@
 /* Communicators from part of another. The first member makes an id and sends it to the rest. */
 #include "base/hash.h"
+#include "boot/id.h"
 #include "boot/rendezvous.h"
 #include "coll/communicator.h"
 #include "coll/messages/messages.h"
 
 #include <anax/collectives.h>
 #include <anax/operator.h>
+#include <limits.h>
 #include <stdlib.h>
 
 /* The first member and each other one swap these. */
@@ -58,6 +60,15 @@ static anax_status pass_on(anax_comm *parent, const int *ranks, int count, int m
     return ANAX_OK;
 }
 
+static bool share_a_host(const anax_comm *parent, const int *ranks, int count)
+{
+    const int *hosts = parent->roster->domain_of_rank[ANAX_LAYER_HOST];
+    for (int i = 1; i < count; i++)
+        if (hosts[ranks[i]] != hosts[ranks[0]])
+            return false;
+    return true;
+}
+
 static anax_status join_members(anax_comm *parent, const int *ranks, int count,
                                 const struct recipe *recipe, anax_comm **comm)
 {
@@ -72,6 +83,8 @@ static anax_status join_members(anax_comm *parent, const int *ranks, int count,
     const bool hosts_meeting = invitation.rank == 0 && count > 1;
     if (hosts_meeting)
         TRY(rendezvous_open(&invitation.pass, NULL));
+    if (hosts_meeting && !share_a_host(parent, ranks, count))
+        TRY(pass_extend_to_network(&invitation.pass, recipe->interface));
     anax_status status = pass_on(parent, ranks, count, invitation.rank, &invitation.pass);
     if (status == ANAX_OK)
         status = communicator_start(&invitation, recipe, parent, comm);
@@ -94,11 +107,13 @@ static anax_status check_members(const anax_comm *parent, const int *ranks, int 
     if (count < 1 || count > parent->size)
         return REFUSE("the list has %d ranks, but must have 1 to %d", count, parent->size);
     REQUIRE(ranks);
+    unsigned char listed[MOST_RANKS / CHAR_BIT] = {0};
     for (int i = 0; i < count; i++) {
         TRY(check_rank(parent, "listed rank", ranks[i]));
-        for (int j = 0; j < i; j++)
-            if (ranks[i] == ranks[j])
-                return REFUSE("rank %d is in the list twice", ranks[i]);
+        const unsigned bit = 1U << ranks[i] % CHAR_BIT;
+        if (listed[ranks[i] / CHAR_BIT] & bit)
+            return REFUSE("rank %d is in the list twice", ranks[i]);
+        listed[ranks[i] / CHAR_BIT] |= (unsigned char)bit;
     }
     return ANAX_OK;
 }

@@ -46,9 +46,7 @@ struct launch_options launch_self(int ranks, char *const *argv)
 
 bool launched_as_rank(void)
 {
-    const char *rank = getenv("ANAX_RANK");
-
-    return rank && rank[0];
+    return anax_launcher_name() != NULL;
 }
 
 /* Returns a descriptor that gets the signals to forward. One that is ignored, as under nohup,
