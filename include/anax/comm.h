@@ -121,6 +121,9 @@ typedef enum anax_layer {
 ANAX_API anax_status anax_comm_domains(const anax_comm *comm, anax_layer layer,
                                        const int **domain_of_rank, int *count);
 
+/* Whether the layer's domains were found out, and are not merely stand-ins. */
+ANAX_API int anax_comm_knows_layer(const anax_comm *comm, anax_layer layer);
+
 ANAX_END_DECLS
 
 #endif

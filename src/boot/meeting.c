@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "boot/rendezvous.h"
 
-#include <stdlib.h>
-
 /* How long a rank that gives up waits for the root's fuller account. */
 #define LAST_WORD (250 * MILLISECOND)
 
@@ -59,13 +57,6 @@ anax_status meeting_attend(struct meeting *meeting, const struct invitation *inv
         return send_excuse(&meeting->visit, rank, size, status);
     meeting->is_over = false;
     return ANAX_OK;
-}
-
-anax_status meeting_join(struct meeting *meeting, const struct pass *pass, int rank, int size,
-                         const struct token *own_service, const struct patience *patience)
-{
-    const struct invitation invitation = {*pass, rank, size, .interface = getenv("ANAX_INTERFACE")};
-    return meeting_attend(meeting, &invitation, own_service, patience);
 }
 
 anax_status meeting_excuse(const struct pass *pass, int rank, int size, anax_status status)

@@ -20,10 +20,6 @@ struct meeting {
 anax_status meeting_attend(struct meeting *meeting, const struct invitation *invitation,
                            const struct token *own_service, const struct patience *patience);
 
-/* The same, with the interface that the settings name. */
-anax_status meeting_join(struct meeting *meeting, const struct pass *pass, int rank, int size,
-                         const struct token *own_service, const struct patience *patience);
-
 /* In place of joining: tries to tell the other ranks the last error, and returns `status`. */
 anax_status meeting_excuse(const struct pass *pass, int rank, int size, anax_status status);
 

@@ -14,9 +14,6 @@ struct secret {
     unsigned char bytes[32];
 };
 
-/* shm.c initialises a pass by position, and leaves its addresses out. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 enum { MOST_ADDRESSES = 8 };
 
 enum pass_trait {

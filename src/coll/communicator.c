@@ -61,7 +61,6 @@ anax_status recipe_inherit(const anax_comm *parent, const anax_config *config,
     *recipe =
         (struct recipe){.manners = parent->manners, .policy = state_of(parent)->selector.policy};
     recipe->start_timeout = parent->manners.timeout;
-    recipe->interface = getenv("ANAX_INTERFACE");
     tuning_share(recipe->policy.tuning);
     return ANAX_OK;
 }

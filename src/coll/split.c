@@ -80,14 +80,19 @@ static anax_status join_members(anax_comm *parent, const int *ranks, int count,
         return ANAX_OK;
     }
     TRY(anax_comm_status(parent));
+    /* The address that serves the parent is known to reach its other hosts. */
+    const struct address_text address = address_text(&parent->address);
+    struct recipe fitted = *recipe;
+    if (parent->address.family && !(recipe->interface && *recipe->interface))
+        fitted.interface = address.chars;
     const bool hosts_meeting = invitation.rank == 0 && count > 1;
     if (hosts_meeting)
         TRY(rendezvous_open(&invitation.pass, NULL));
     if (hosts_meeting && !share_a_host(parent, ranks, count))
-        TRY(pass_extend_to_network(&invitation.pass, recipe->interface));
+        TRY(pass_extend_to_network(&invitation.pass, fitted.interface));
     anax_status status = pass_on(parent, ranks, count, invitation.rank, &invitation.pass);
     if (status == ANAX_OK)
-        status = communicator_start(&invitation, recipe, parent, comm);
+        status = communicator_start(&invitation, &fitted, parent, comm);
     if (status != ANAX_OK && hosts_meeting)
         rendezvous_cancel(&invitation.pass);
     return status;
