@@ -2,9 +2,25 @@
 #include "commands.h"
 #include "common/args.h"
 #include "common/report.h"
-#include "launch/launch.h"
+#include "launch/recorded.h"
 
-enum { OPTION_BIND = ARGS_LONG_ONLY, OPTION_SHOW_BINDING, OPTION_TAG, OPTION_GRACE };
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    OPTION_BIND = ARGS_LONG_ONLY,
+    OPTION_SHOW_BINDING,
+    OPTION_TAG,
+    OPTION_GRACE,
+    OPTION_CHECK,
+    OPTION_TRACE,
+    OPTION_TRACE_LIMIT,
+    OPTION_TRAFFIC,
+    OPTION_RECORD,
+    OPTION_FROM,
+    OPTION_JSON
+};
 
 static const struct args_syntax syntax = {
     "anax run -n N [OPTION...] [--] PROGRAM [ARGUMENT...]",
@@ -17,6 +33,16 @@ static const struct args_syntax syntax = {
         {OPTION_SHOW_BINDING, "show-binding", NULL, "Print each rank's CPUs"},
         {OPTION_TAG, "tag", NULL, "Start each line of output with its rank"},
         {OPTION_GRACE, "grace", "SECONDS", "Time left to the others when a rank fails (default 5)"},
+        {OPTION_CHECK, "check", NULL,
+         "Check the job's tasks afterwards, also if it hangs or crashes"},
+        {OPTION_TRACE, "trace", "FILE", "Write a timeline for Perfetto, and print a summary"},
+        {OPTION_TRACE_LIMIT, "trace-limit", "N", "The most tasks in the timeline (default 500000)"},
+        {OPTION_TRAFFIC, "traffic", "FILE",
+         "Write the traffic matrix (default: beside the timeline)"},
+        {OPTION_RECORD, "record", "FILE", "Keep the recording, for anax check and anax sim"},
+        {OPTION_FROM, "from", "PATH", "Run nothing; use this recording or ANAX_RECORD folder"},
+        {OPTION_JSON, "json", NULL,
+         "Print the summary and the findings as JSON, after the job's output"},
         {0},
     },
 };
@@ -30,14 +56,40 @@ static const char *bind_mode_name(int mode)
     return names[mode];
 }
 
+/* run.json has its matrix in run.traffic.csv. */
+static const char *traffic_path_beside(const char *trace_path)
+{
+    static char path[PATH_MAX + 16];
+    const char *suffix = strrchr(trace_path, '.');
+    const size_t stem =
+        suffix && strcmp(suffix, ".json") == 0 ? (size_t)(suffix - trace_path) : strlen(trace_path);
+
+    snprintf(path, sizeof path, "%.*s.traffic.csv", (int)stem, trace_path);
+    return path;
+}
+
+static void complete_uses(struct recording_uses *uses)
+{
+    if (uses->json && !uses->check && !uses->trace_path)
+        fail_usage("--json goes with --check or --trace");
+    if (uses->most_traced && !uses->trace_path)
+        fail_usage("--trace-limit goes with --trace");
+    if (uses->json || uses->trace_path)
+        require_jansson(uses->json ? "--json" : "--trace");
+    if (uses->trace_path && !uses->traffic_path)
+        uses->traffic_path = traffic_path_beside(uses->trace_path);
+}
+
 int command_run(char **argv)
 {
+    struct recording_uses uses = {0};
+    const char *saved = NULL;
     struct args args = args_start(&syntax, argv);
     struct launch_options options = launch_defaults();
 
     /* The first operand is the program, and whatever follows is its own. */
-    while (!options.program) {
-        switch (args_next(&args)) {
+    for (int key; !options.program && (key = args_next(&args)) != ARGS_END;) {
+        switch (key) {
         case 'n':
             options.ranks = args_integer(&args, 1, LAUNCH_MAX_RANKS);
             break;
@@ -53,15 +105,43 @@ int command_run(char **argv)
         case OPTION_GRACE:
             options.grace_seconds = args_seconds(&args);
             break;
-        case ARGS_OPERAND:
+        case OPTION_CHECK:
+            uses.check = true;
+            break;
+        case OPTION_TRACE:
+            uses.trace_path = args.value;
+            break;
+        case OPTION_TRACE_LIMIT:
+            uses.most_traced = (size_t)args_integer(&args, 1, INT_MAX);
+            break;
+        case OPTION_TRAFFIC:
+            uses.traffic_path = args.value;
+            break;
+        case OPTION_RECORD:
+            uses.recording_path = args.value;
+            break;
+        case OPTION_FROM:
+            saved = args.value;
+            break;
+        case OPTION_JSON:
+            uses.json = true;
+            break;
+        default:
             options.program = args.value;
             options.argv = args.rest - 1;
             break;
-        default:
-            fail_usage("name the program to run");
         }
     }
+    complete_uses(&uses);
+    if (saved && (options.program || options.ranks))
+        fail_usage("--from runs no program, so it takes none, nor -n");
+    if (saved && !is_recording_wanted(&uses))
+        fail_usage("--from goes with --check, --trace, --traffic or --record");
+    if (saved)
+        return use_saved_recording(saved, &uses);
+    if (!options.program)
+        fail_usage("name the program to run");
     if (options.ranks == 0)
         fail_usage("give the number of ranks with -n");
-    return launch(&options);
+    return is_recording_wanted(&uses) ? launch_recorded(&options, &uses) : launch(&options);
 }

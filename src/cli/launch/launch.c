@@ -114,6 +114,16 @@ static void forward_signal(struct launcher *launcher)
     }
 }
 
+/* What asks the job to end may do so twice, as timeout(1) does. That must not cost its results. */
+static void discard_signals(int signal_fd)
+{
+    struct pollfd watched = {signal_fd, POLLIN, 0};
+    struct signalfd_siginfo info;
+
+    while (poll(&watched, 1, 0) > 0 && read(signal_fd, &info, sizeof info) > 0)
+        ;
+}
+
 static void note_rank_ended(struct launcher *launcher, int rank, int wait_status)
 {
     int killer = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
@@ -207,6 +217,8 @@ int launch(const struct launch_options *options)
 
     keeper_destroy(&launcher.keeper);
     require(anax_job_destroy(launcher.job));
+    if (options->afterwards && launcher.stop_signal)
+        discard_signals(launcher.signal_fd);
     close(launcher.signal_fd);
     free(shares);
     setrlimit(RLIMIT_NOFILE, &setup.file_limit);
@@ -215,7 +227,9 @@ int launch(const struct launch_options *options)
     pthread_sigmask(SIG_SETMASK, &setup.signal_mask, NULL);
     bool delivered = !setup.relay || relay_finish(setup.relay);
 
-    if (!launcher.failed && launcher.running == 0 && delivered)
+    bool is_accepted = !options->afterwards || options->afterwards(options->context);
+
+    if (!launcher.failed && launcher.running == 0 && delivered && is_accepted)
         return EXIT_SUCCESS;
     /* A shell stops its script only if the command really died of the signal. */
     if (launcher.stop_signal)

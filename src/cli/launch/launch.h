@@ -22,6 +22,9 @@ struct launch_options {
     bool bind;
     bool show_binding;
     bool tag;
+    /* Optional. Called when no process of the job is left, however it ended. False is a failure. */
+    bool (*afterwards)(const void *context);
+    const void *context;
 };
 
 /* Leaves the ranks and the program to be filled in. */
