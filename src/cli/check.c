@@ -24,7 +24,7 @@ enum {
     OPTION_JSON
 };
 
-enum { MOST_RANKS = 30000, MOST_SIZES = 64, MOST_JOBS = 256, QUICK_TASKS = 20000 };
+enum { MOST_RANKS = 30000, MOST_SIZES = 64, MOST_JOBS = 256 };
 
 static const struct args_syntax syntax = {
     "anax check COLLECTIVE [--algo NAME] [--load LIB.so] -n RANKS [OPTION...]\n"
@@ -38,7 +38,7 @@ static const struct args_syntax syntax = {
         {OPTION_ALL, "all", NULL, "Every collective, with fewer calls for each"},
         {OPTION_ALGO, "algo", "NAME", "Only this algorithm, or auto for Anax's own choice"},
         {OPTION_LOAD, "load", "LIB.so", "Add the algorithms of a library; may be repeated"},
-        {OPTION_LAYOUT, "layout", "LIST", "host (default), crowded, hosts, uneven, groups, or all"},
+        {OPTION_LAYOUT, "layout", "LIST", "host (default), crowded, hosts, uneven, groups or all"},
         {OPTION_RANKS_PER_HOST, "ranks-per-host", "N", "For the layout hosts, which it selects"},
         {OPTION_SIZE, "size", "SIZE", "Only this count or block, in bytes; may be repeated"},
         {OPTION_MOST_TASKS, "most-tasks", "N", "Stop growing the sizes of a job before N tasks"},
@@ -151,14 +151,10 @@ static anax_verdict check_algorithms(struct request *request)
     sweep->has_ranks = request->has_ranks;
     sweep->most_ranks = MOST_RANKS;
     sweep->collectives = request->is_all ? UINT64_MAX : collective_bit(request->subject);
-    if (!sweep->layouts)
-        sweep->layouts = request->is_all ? UINT64_MAX : 1U << LAYOUT_HOST;
-    sweep->skips_like_layouts = sweep->layouts & 1U << LAYOUT_HOST;
-    if (request->is_all && !request->is_thorough) {
+    if (!sweep->layouts && !request->is_all)
+        sweep->layouts = 1U << LAYOUT_HOST;
+    if (request->is_all && !request->is_thorough)
         sweep->options.flags = ANAX_CHECK_QUICKLY;
-        if (!sweep->options.most_tasks)
-            sweep->options.most_tasks = QUICK_TASKS;
-    }
     return run_sweep(sweep);
 }
 

@@ -209,10 +209,11 @@ static void try_mutant(struct campaign *campaign, anax_recording *recording, enu
     bool is_mutated = false;
     for (int attempt = 0; attempt < 50 && !is_mutated; attempt++)
         is_mutated = try_to_mutate(campaign, &mutant, mutation);
-    /* Fewer waits allow more states than the original has. */
-    const struct outcome outcome =
-        is_mutated ? search_schedules(&mutant, 32 * MOST_STATES) : (struct outcome){true, 0, 0};
-    if (!outcome.is_too_large) {
+
+    if (is_mutated) {
+        /* Fewer waits allow more states than the original has. */
+        const struct outcome outcome = search_schedules(&mutant, 32 * MOST_STATES);
+        assert_false(outcome.is_too_large);
         char what[256];
         snprintf(what, sizeof what, "mutant %d (%s) of %s", campaign->mutants++,
                  mutation_names[mutation], name);

@@ -14,7 +14,8 @@ typedef struct anax_report anax_report;
 
 /* ---- Checking ---- */
 
-/* Check far fewer calls: each size gets one choice of buffers instead of all of them. */
+/* Far fewer calls, for sweeps over many rank counts: each power of two from 2 KiB gets one call or
+ * two, whose buffers vary from job to job. */
 #define ANAX_CHECK_QUICKLY 1U
 
 /* A field left zero has its default, and NULL stands for all defaults. */
@@ -23,7 +24,7 @@ typedef struct anax_check_options {
     int most_findings; /* that a report keeps; the default is 32 */
     /* The rest is for anax_check_collective. */
     uint32_t flags;      /* ANAX_CHECK_QUICKLY or 0 */
-    uint64_t most_tasks; /* sizes stop growing before this is passed; the default is 2,000,000 */
+    uint64_t most_tasks; /* sizes stop growing before this is passed; at most 2,000,000 by default */
     const size_t *sizes; /* if not NULL, exactly these: the bytes of the count or the block */
     size_t size_count;
 } anax_check_options;

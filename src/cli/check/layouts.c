@@ -16,6 +16,15 @@ bool layout_is_distinct(enum layout layout, int ranks)
     return ranks >= fewest_ranks[layout];
 }
 
+unsigned layouts_in_turn(int ranks)
+{
+    /* Periods of 5 and 3 give each layout odd counts, even ones and powers of two. */
+    const enum layout together = ranks % 5 == 0 || ranks % 5 == 2 ? LAYOUT_CROWDED : LAYOUT_HOST;
+    const enum layout apart = ranks < 3 ? LAYOUT_HOSTS : LAYOUT_HOSTS + (ranks + 1) % 3;
+
+    return 1U << together | 1U << apart;
+}
+
 /* About the square root, so that both the hosts and the ranks on each grow. */
 static int balanced_share(int ranks)
 {

@@ -13,6 +13,9 @@ const char *layout_name(int layout);
 /* With few ranks, some layouts are the same as an earlier one. */
 bool layout_is_distinct(enum layout layout, int ranks);
 
+/* A bit for one layout on one host, and for one on several. Which they are depends on `ranks`. */
+unsigned layouts_in_turn(int ranks);
+
 struct placed_ranks {
     anax_virtual_job job;
     int *labels; /* to free after the job */

@@ -6,6 +6,7 @@
 #include "common/table.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -30,6 +31,16 @@ struct trials {
 
 /* ---- Running ---- */
 
+static uint64_t layouts_for(const struct sweep *sweep, int ranks)
+{
+    uint64_t layouts = sweep->layouts ? sweep->layouts : layouts_in_turn(ranks);
+
+    for (enum layout layout = 0; layout < LAYOUTS && (layouts & 1U << LAYOUT_HOST); layout++)
+        if (!layout_is_distinct(layout, ranks))
+            layouts &= ~(UINT64_C(1) << layout);
+    return layouts;
+}
+
 /* With NULL items it only counts. */
 static void add_trials(struct trials *trials, anax_collective collective, const char *algorithm)
 {
@@ -37,8 +48,7 @@ static void add_trials(struct trials *trials, anax_collective collective, const 
 
     for (int ranks = 1; ranks <= sweep->most_ranks; ranks++)
         for (enum layout layout = 0; sweep->has_ranks[ranks] && layout < LAYOUTS; layout++) {
-            if (!(sweep->layouts >> layout & 1) ||
-                (sweep->skips_like_layouts && !layout_is_distinct(layout, ranks)))
+            if (!(layouts_for(sweep, ranks) >> layout & 1))
                 continue;
             if (trials->items)
                 trials->items[trials->count] =
@@ -79,6 +89,15 @@ static void *run_trials(void *context)
         free(placed.labels);
     }
     return NULL;
+}
+
+/* Thousands of jobs each free all that they took. Given back, it would be faulted in again. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+#endif
 }
 
 static void run_in_threads(struct trials *trials)
@@ -214,6 +233,7 @@ anax_verdict run_sweep(const struct sweep *sweep)
                    sweep->algorithm);
     trials.items = allocate(trials.count, sizeof *trials.items);
     list_trials(&trials);
+    keep_freed_memory();
     run_in_threads(&trials);
 
     if (!sweep->json)

@@ -6,12 +6,13 @@
 #include <stdbool.h>
 
 struct sweep {
-    uint64_t collectives, layouts; /* a bit for each */
-    const char *algorithm;         /* NULL for all of them, and for Anax's own choice */
-    const bool *has_ranks;         /* by count */
+    uint64_t collectives;  /* a bit for each */
+    uint64_t layouts;      /* likewise; 0 for two at each rank count, in turn */
+    const char *algorithm; /* NULL for all of them, and for Anax's own choice */
+    const bool *has_ranks; /* by count */
     int most_ranks;
     int ranks_per_host;
-    bool skips_like_layouts;
+
     anax_check_options options;
     int jobs; /* threads */
     bool json;

@@ -12,7 +12,10 @@
 #include <string.h>
 #include <strings.h>
 
-enum { FIRST_POWER = 5, LAST_POWER = 22, USUAL_TASKS = 2000000 };
+enum { FIRST_POWER = 5, FIRST_QUICK_POWER = 11, LAST_POWER = 22 };
+
+/* Budgets. Even where all ranks talk to all, a quick check should get past the largest post. */
+enum { USUAL_TASKS = 2000000, QUICK_TASKS = 6000, QUICK_TASKS_PER_PAIR = 40 };
 
 static const uint32_t buffer_kinds[] = {0, ANAX_CASE_SHAREABLE, ANAX_CASE_MIXED};
 
@@ -42,45 +45,64 @@ static bool is_quick(const struct ladder *ladder)
     return ladder->options.flags & ANAX_CHECK_QUICKLY;
 }
 
-static size_t calls_on_rung(const struct ladder *ladder)
+static int first_power(const struct ladder *ladder)
+{
+    return is_quick(ladder) ? FIRST_QUICK_POWER : FIRST_POWER;
+}
+
+/* A quick job ends with a second call, on ordinary buffers: those take the most tasks, which the
+ * budget must see. */
+static size_t calls_on_rung(const struct ladder *ladder, size_t rung)
 {
     if (ladder->call.collective == ANAX_BARRIER)
         return 3;
-    const size_t sizes = ladder->options.sizes ? 1 : 2;
-    return is_quick(ladder) ? sizes : sizes * BUFFER_CHOICES;
+    if (is_quick(ladder))
+        return rung + 1 == ladder->end ? 2 : 1;
+    return ladder->options.sizes ? BUFFER_CHOICES : 2 * BUFFER_CHOICES;
 }
 
-/* One call of a quick rung has ordinary buffers: those take the most tasks, which the budget must
- * see. The other choices vary with the job, so that a sweep meets them all. */
-static uint32_t buffers_for(const struct ladder *ladder, size_t index, uint64_t luck)
+/* The choices vary with the job and the rung, so that a sweep meets them all. */
+static uint64_t luck_of(const struct ladder *ladder, size_t rung)
 {
-    size_t kind = index / 2 % LENGTH(buffer_kinds), is_in_place = index % 2;
-    if (is_quick(ladder)) {
-        kind = (index + luck) % 2 ? 0 : 1 + luck / 2 % 2;
-        is_in_place = (luck >> (2 + index)) % 2;
-    }
-    return buffer_kinds[kind] | (is_in_place ? ANAX_CASE_IN_PLACE : 0);
+    const anax_virtual_job *job = &ladder->job;
+    const uint64_t layout = (uint64_t)job->ranks_per_host << 3 | (job->cpus_per_host != 0) << 2 |
+                            (job->host_of_rank != NULL) << 1 | (job->group_of_rank != NULL);
+    return hash_word(hash_word(hash_word(hash_word(1, (uint64_t)job->ranks), layout), rung), 0);
+}
+
+static uint64_t draw(uint64_t *luck, uint64_t bound)
+{
+    const uint64_t drawn = *luck % bound;
+    *luck /= bound;
+    return drawn;
 }
 
 static anax_collective_case call_at(const struct ladder *ladder, size_t rung, size_t index)
 {
-    const int ranks = ladder->job.ranks;
-    const uint64_t luck = hash_word(hash_word(hash_word(1, (uint64_t)ranks), rung),
-                                    ladder->job.cpus_per_host + !ladder->job.host_of_rank);
-    const struct arithmetic *arithmetic = &arithmetics[(luck / 16 + index) % LENGTH(arithmetics)];
+    const uint64_t ranks = (uint64_t)ladder->job.ranks;
+    uint64_t luck = luck_of(ladder, rung);
+    const struct arithmetic *arithmetic =
+        &arithmetics[(draw(&luck, LENGTH(arithmetics)) + index) % LENGTH(arithmetics)];
     anax_collective_case call = ladder->call;
     call.type = arithmetic->type;
     call.op = arithmetic->op;
-    call.root = (int)((hash_word(luck, 0) + index) % (uint64_t)ranks);
-    call.flags = buffers_for(ladder, index, luck);
-    /* The second call finds the buffers as the first has left them. */
-    call.calls = !is_quick(ladder) && index == luck % calls_on_rung(ladder) ? 2 : 1;
+    call.root = (int)((draw(&luck, ranks) + index) % ranks);
+    size_t kind = index / 2 % LENGTH(buffer_kinds), is_in_place = index % 2;
+    size_t extra = index / BUFFER_CHOICES;
+    if (is_quick(ladder)) {
+        is_in_place = (draw(&luck, 2) + index) % 2;
+        extra = (draw(&luck, 2) + index) % 2;
+        kind = index ? 0 : draw(&luck, LENGTH(buffer_kinds));
+    } else if (index == draw(&luck, calls_on_rung(ladder, rung))) {
+        call.calls = 2; /* the second finds the buffers as the first has left them */
+    }
+    call.flags = buffer_kinds[kind] | (is_in_place ? ANAX_CASE_IN_PLACE : 0);
     const unsigned shift = dtype_shift(call.type);
     if (ladder->options.sizes)
         call.count = divide_up(ladder->options.sizes[rung], (size_t)1 << shift);
     else
-        call.count = (rung ? (size_t)1 << (FIRST_POWER + rung - 1 - shift) : 0) +
-                     (2 * index >= calls_on_rung(ladder));
+        call.count =
+            (rung ? (size_t)1 << ((size_t)first_power(ladder) + rung - 1 - shift) : 0) + extra;
     return call;
 }
 
@@ -89,7 +111,7 @@ static anax_status climb(anax_comm *comm, void *context)
     struct ladder *ladder = context;
     for (size_t rung = ladder->first; rung < ladder->end; rung++) {
         ladder->rung_of_rank[anax_comm_rank(comm)] = rung;
-        for (size_t index = 0; index < calls_on_rung(ladder); index++) {
+        for (size_t index = 0; index < calls_on_rung(ladder, rung); index++) {
             const anax_collective_case call = call_at(ladder, rung, index);
             TRY(collective_case_run(comm, &call));
         }
@@ -109,7 +131,7 @@ static size_t next_end(const struct ladder *ladder, uint64_t spent)
     if (ladder->first == 0 || ladder->options.sizes)
         return MIN(ladder->first + 1, ladder->rungs);
     size_t end = ladder->first;
-    for (uint64_t tasks = 2 * ladder->last_rung_tasks;
+    for (uint64_t tasks = is_quick(ladder) ? ladder->last_rung_tasks : 2 * ladder->last_rung_tasks;
          end < ladder->rungs && spent + tasks <= ladder->options.most_tasks; tasks *= 2, end++)
         spent += tasks;
     return end;
@@ -118,7 +140,7 @@ static size_t next_end(const struct ladder *ladder, uint64_t spent)
 static anax_status check_rungs(struct ladder *ladder, anax_report *report)
 {
     for (size_t rung = ladder->first; rung < ladder->end; rung++)
-        for (size_t index = 0; index < calls_on_rung(ladder); index++) {
+        for (size_t index = 0; index < calls_on_rung(ladder, rung); index++) {
             const anax_collective_case call = call_at(ladder, rung, index);
             TRY(collective_case_check(&call, ladder->job.ranks));
         }
@@ -165,13 +187,16 @@ static anax_status plan(struct ladder *ladder, const anax_check_options *options
 {
     if (options)
         ladder->options = *options;
+    const uint64_t pairs = (uint64_t)ladder->job.ranks * (uint64_t)ladder->job.ranks;
     if (!ladder->options.most_tasks)
-        ladder->options.most_tasks = USUAL_TASKS;
+        ladder->options.most_tasks =
+            is_quick(ladder) ? MIN(QUICK_TASKS + QUICK_TASKS_PER_PAIR * pairs, USUAL_TASKS)
+                             : USUAL_TASKS;
     if (ladder->options.sizes && ladder->options.size_count == 0)
         return REFUSE("the list of sizes is empty");
     ladder->rungs = ladder->call.collective == ANAX_BARRIER ? 1
                     : ladder->options.sizes                 ? ladder->options.size_count
-                                                            : 2 + LAST_POWER - FIRST_POWER;
+                                            : (size_t)(2 + LAST_POWER - first_power(ladder));
     ladder->job.size = sizeof ladder->job;
     ladder->job.run = climb;
     ladder->job.recorder = count_task;

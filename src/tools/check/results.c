@@ -163,6 +163,8 @@ static void check_output(const struct ending *ending, const struct zone *zone)
     struct checker *checker = ending->checker;
     gather_contents(checker, ending->index, zone->memory, zone->start, zone->end - zone->start,
                     &checker->result);
+    anax_report_totals *totals = &checker->report->totals;
+    totals->largest_bytes = MAX(totals->largest_bytes, zone->end - zone->start);
     uint64_t at = zone->start;
     for (uint32_t i = 0; i < checker->result.count; at += checker->result.items[i++].bytes) {
         const struct expectation expected = expect(ending, zone, at);
@@ -262,9 +264,5 @@ void check_result(struct checker *checker, const struct stream *stream, uint32_t
         check_barrier(&ending);
     else
         check_buffers(&ending);
-    anax_report_totals *totals = &checker->report->totals;
-    const uint64_t count = MAX(ending.op->count, ending.op->signature.count);
-    totals->results += call->ended + 1 == ending.size;
-    totals->largest_bytes =
-        MAX(totals->largest_bytes, dtype_bytes(ending.op->signature.type, count));
+    checker->report->totals.results += call->ended + 1 == ending.size;
 }
