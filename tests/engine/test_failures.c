@@ -1,5 +1,7 @@
-/* A communicator whose ranks die, stop, leave or give up. */
+/* A communicator whose ranks die, stop, leave or give up. With ANAX_FABRIC set, these run across
+ * hosts. */
 #include "census.h"
+#include "failure/network.h"
 #include "fixtures.h"
 
 #include <signal.h>
@@ -47,6 +49,8 @@ static void an_abort_is_sticky_on_every_rank_of_its_communicator(struct rank *se
     if (self->rank == 1)
         EXPECT_OK(anax_comm_abort(doomed, "the input is bad"));
     ranks_meet(self);
+    if (getenv("ANAX_FABRIC")) /* the news takes a moment */
+        AWAIT(anax_comm_status(doomed) != ANAX_OK);
     expect_sticky(doomed, ANAX_ERR_ABORTED, "rank 1 aborted the communicator: the input is bad");
     EXPECT_OK(anax_comm_destroy(doomed));
     expect_comm_works(self->comm);
@@ -160,7 +164,9 @@ static void a_timeout_names_a_stopped_rank(struct rank *self)
     EXPECT_FAILS(anax_launch(self->comm, &op, NULL), ANAX_ERR_TIMEOUT,
                  "rank 0 timed out after 0.3 s in trial, call 2");
     /* On a loaded machine rank 1 may be listed as well. */
-    const char *list = strstr(anax_last_error(), stops_inside ? "perhaps stopped" : "Not arrived");
+    const char *list = strstr(anax_last_error(), getenv("ANAX_FABRIC") ? "cut off or stopped"
+                                                 : stops_inside        ? "perhaps stopped"
+                                                                       : "Not arrived");
     EXPECT_THAT(list && memchr(list, '2', strcspn(list, ".(")), "rank 2 is not named");
     if (self->rank == 0)
         kill(ranks_pid(self, VICTIM), SIGCONT);
@@ -234,7 +240,7 @@ static void a_rank_that_exits_fails_only_those_who_need_it(struct rank *self)
 
 static void teardown_with_skew_fails_nobody(struct rank *self)
 {
-    for (int round = 0; round < (UNDER_SANITIZER ? 50 : 150); round++) {
+    for (int round = 0; round < count_rounds(UNDER_SANITIZER ? 50 : 150); round++) {
         anax_comm *comm = duplicate(self->comm);
         int32_t value = self->rank == 0 ? round : -1;
         if (self->rank != 0 && random_below(&self->random, 4) == 0)
@@ -287,6 +293,8 @@ static void the_wait_hook_runs_on_the_caller_and_can_abort(struct rank *self)
 int main(int argc, char **argv)
 {
     (void)argc;
+    if (getenv("ANAX_FABRIC"))
+        need_network();
     const struct CMUnitTest tests[] = {
         LAYOUT_TEST(an_abort_is_sticky_on_every_rank_of_its_communicator, .ranks = 3),
         LAYOUT_TEST(a_mismatch_is_sticky, .ranks = 3),

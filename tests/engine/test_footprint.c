@@ -1,5 +1,6 @@
 /* What a rank costs: CPU time while it waits, and resident memory. */
 #include "census.h"
+#include "failure/network.h"
 #include "fixtures.h"
 
 #include <stdio.h>
@@ -125,6 +126,8 @@ static void the_library_adds_under_16_mib_to_each_of_8_ranks(struct rank *self)
 int main(int argc, char **argv)
 {
     (void)argc;
+    if (getenv("ANAX_FABRIC"))
+        need_network();
     const struct CMUnitTest tests[] = {
         PROCESS_TEST(a_waiting_rank_uses_under_5_percent_of_a_core, .ranks = 1 + 2 * MANNERS,
                      .without_comm = true),

@@ -1,8 +1,10 @@
-/* Living in someone else's process: fork, signals, affinity, and what is left behind. */
+/* Living in someone else's process: fork, signals, affinity, and what is left behind. With
+ * ANAX_FABRIC set, these run across hosts. */
 #include "census.h"
 #include "fixtures.h"
 
 #include "boot/id.h"
+#include "failure/network.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -273,12 +275,12 @@ static void await_holdings(struct holdings most)
 
 static void rounds_of_communicators_leak_nothing(struct rank *self)
 {
-    limit_descriptors(64);
+    limit_descriptors(getenv("ANAX_FABRIC") ? 256 : 64);
     use_everything(self->comm);
     ranks_meet(self);
     const struct holdings before = count_holdings();
     ranks_meet(self);
-    for (int round = 0; round < (UNDER_SANITIZER ? 50 : 100); round++)
+    for (int round = 0; round < count_rounds(UNDER_SANITIZER ? 50 : 100); round++)
         use_everything(self->comm);
     ranks_meet(self);
     await_holdings(before);
@@ -327,7 +329,7 @@ static void die_holding_nothing_with_a_name(struct rank *self)
 {
     use_everything(self->comm);
     new_window(self->comm, MIB);
-    EXPECT_EQ(count_lines("/proc/self/maps", " rw-s "),
+    EXPECT_EQ(count_lines("/proc/self/maps", " rw-s ") + count_lines("/proc/self/maps", " ---s "),
               count_lines("/proc/self/maps", "memfd:anax") + 1); /* and the harness's board */
     EXPECT_EQ(count_lines("/proc/self/maps", "/dev/shm"), 0);
     for (int fd = descriptors_before_anax; fd < 64; fd++) {
@@ -359,6 +361,8 @@ static void nothing_is_left_after_sigkill(void **state)
 int main(int argc, char **argv)
 {
     (void)argc;
+    if (getenv("ANAX_FABRIC") && !has_network())
+        ranks_skip("this needs libfabric");
     const struct CMUnitTest tests[] = {
         PROCESS_TEST(a_child_cannot_use_its_parents_handles, .ranks = 2),
         PROCESS_TEST(a_child_forked_during_traffic_starts_afresh, .ranks = 2,

@@ -8,6 +8,18 @@ if(NOT ANAX_SANITIZE)
     anax_add_c_test(test_cluster.c campaign.c)
     set_tests_properties(failure/cluster PROPERTIES LABELS long)
     list(APPEND programs cluster)
+
+    # The engine's own tests again, with other settings.
+    function(repeat name program pattern)
+        anax_add_test(failure/${name} ${program} ${pattern})
+        set_property(TEST failure/${name} APPEND PROPERTY ENVIRONMENT ${ARGN})
+        set_tests_properties(failure/${name} PROPERTIES LABELS long)
+    endfunction()
+    repeat(failures_across_hosts test_engine_failures * ANAX_FABRIC=split=2 ANAX_TEST_ROUNDS=20)
+    repeat(process_across_hosts test_engine_process * ANAX_FABRIC=split=2 ANAX_TEST_ROUNDS=30)
+    repeat(waiting_across_hosts test_engine_footprint a_waiting_* ANAX_FABRIC=split=1)
+    repeat(1000_teardowns test_engine_failures teardown_* ANAX_TEST_ROUNDS=1000)
+    repeat(1000_communicators test_engine_process rounds_of_comm* ANAX_TEST_ROUNDS=1000)
 endif()
 
 foreach(name IN LISTS programs)

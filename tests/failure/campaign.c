@@ -16,7 +16,7 @@ enum { MOST_RANKS = 5, LARGEST = 60000, TEXT_BYTES = 1024 };
 
 /* A rank that dies before it has called on anybody is like one that is late, unless a launcher says
  * otherwise. Only the timeout of start-up can name it. */
-#define TIMEOUT_WITHOUT_LAUNCHER 2.5
+#define TIMEOUT_WITHOUT_LAUNCHER 1.5
 
 struct outcome {
     _Atomic double started_at; /* when it got its communicator */

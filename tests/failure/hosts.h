@@ -4,6 +4,7 @@
 
 #include "census.h"
 #include "fixtures.h"
+#include "network.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -12,12 +13,14 @@
 static inline void in_pairs(int rank, const void *context)
 {
     (void)rank, (void)context;
+    need_network();
     setenv("ANAX_FABRIC", "split=2", true);
 }
 
 static inline void all_apart(int rank, const void *context)
 {
     (void)rank, (void)context;
+    need_network();
     setenv("ANAX_FABRIC", "split=1", true);
 }
 

@@ -150,6 +150,7 @@ static void a_rank_that_exits_fails_only_those_who_need_it(struct rank *self)
 int main(int argc, char **argv)
 {
     (void)argc;
+    load_network();
     const struct CMUnitTest tests[] = {
         TEST_ENTRY("an_abort_reaches_ranks_that_make_no_call", run_once,
                    .run = an_abort_reaches_ranks_that_make_no_call, .ranks = 17, .per_process = 6,

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST = 8 };
+enum { MOST = 256 };
 
 /* Shrinks self->comm to exactly the ranks that are not in `lost`. */
 static void expect_shrinks(struct rank *self, const anax_shrink_options *options, uint64_t lost)
@@ -14,7 +14,7 @@ static void expect_shrinks(struct rank *self, const anax_shrink_options *options
     EXPECT_OK(anax_comm_shrink(self->comm, options, &shrunk, old_ranks));
     EXPECT_EQ(anax_comm_size(shrunk), self->size - __builtin_popcountll(lost));
     for (int rank = 0; rank < self->size; rank++)
-        if (!(lost & RANK_BIT(rank)))
+        if (rank >= 64 || !(lost & RANK_BIT(rank)))
             EXPECT_EQ(old_ranks[count++], rank);
     EXPECT_EQ(old_ranks[anax_comm_rank(shrunk)], self->rank);
     EXPECT_OK(anax_comm_destroy(self->comm));
@@ -38,6 +38,19 @@ static void survivors_go_on(struct rank *self)
     {                                                                                              \
         bits                                                                                       \
     }
+
+/* More than can be asked at once. The ranks of the first process die together. */
+enum { MANY = UNDER_SANITIZER ? 24 : 160, PER_PROCESS = 8 };
+
+static void many_survivors_go_on(struct rank *self)
+{
+    ranks_meet(self);
+    if (self->rank == 0)
+        raise(SIGKILL);
+    while (self->rank < PER_PROCESS)
+        pause();
+    expect_shrinks(self, NULL, RANK_BIT(PER_PROCESS) - 1);
+}
 
 static void a_slow_rank_is_waited_for_and_one_that_left_is_not(struct rank *self)
 {
@@ -139,8 +152,7 @@ static void run_with_second_deaths(void (*prepare)(int, const void *), int trial
 static void survivors_agree_although_another_dies_meanwhile(void **state)
 {
     (void)state;
-    const char *more = getenv("ANAX_TEST_TRIALS");
-    const int trials = more ? (int)strtol(more, NULL, 10) : UNDER_SANITIZER ? 4 : 24;
+    const int trials = count_rounds(UNDER_SANITIZER ? 4 : 20);
     run_with_second_deaths(NULL, trials, 0.02);
     run_with_second_deaths(in_pairs, trials / 4, 0.06);
 }
@@ -215,10 +227,12 @@ static void bad_arguments_change_nothing(struct rank *self)
 int main(int argc, char **argv)
 {
     (void)argc;
+    load_network();
     const struct CMUnitTest tests[] = {
         HERE_AND_IN_PAIRS(survivors_go_on, .ranks = 5, KILLING(RANK_BIT(0))),
         HERE_AND_IN_PAIRS(survivors_go_on, .ranks = 5, KILLING(RANK_BIT(2) | RANK_BIT(3))),
         HERE_AND_IN_PAIRS(survivors_go_on, .ranks = 3, KILLING(RANK_BIT(0) | RANK_BIT(1))),
+        JOB_TEST(many_survivors_go_on, .ranks = MANY, .per_process = PER_PROCESS, .killed = 1),
         IN_PAIRS(a_slow_rank_is_waited_for_and_one_that_left_is_not, .ranks = 4),
         ON_ONE_HOST(a_stopped_rank_is_left_out_and_learns_it, .ranks = 3, .needs_processes = true,
                     .context = &(int){0}),

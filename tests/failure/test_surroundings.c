@@ -105,6 +105,7 @@ static void new_pages_at_an_old_address_are_what_is_sent(struct rank *self)
 static void apart_with_strict_registration(int rank, const void *context)
 {
     (void)rank, (void)context;
+    need_network();
     setenv("ANAX_FABRIC", "split=1,strict_registration", true);
 }
 
@@ -115,6 +116,7 @@ static void apart_with_strict_registration(int rank, const void *context)
 int main(int argc, char **argv)
 {
     (void)argc;
+    load_network();
     const struct CMUnitTest tests[] = {
         SUM_TEST(with_1_mib_of_dev_shm, 8, 64 * MIB),
         SUM_TEST(with_rank_1_in_its_own_namespaces, 3, MIB),

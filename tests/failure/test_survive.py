@@ -21,6 +21,8 @@ class Survive(unittest.TestCase):
     def test_the_total_is_right_after_two_deaths(self):
         for fabric in ("", "deal=2"):
             done = survive(0, 2, 2, 5, ANAX_FABRIC=fabric)
+            if "needs libfabric" in done.stderr:
+                self.skipTest(done.stderr)
             self.assertRegex(done.stdout, r"with 3 ranks after: .*rank 0 \(process", done.stderr)
             self.assertRegex(done.stdout, r"with 2 ranks after: .*rank 1 \(process", done.stderr)
             self.assertIn(TOTAL, done.stdout)

@@ -87,15 +87,23 @@ static void move_on(struct tie *tie)
     }
 }
 
-static void on_frame(struct dial *dial, uint32_t kind, const void *body, size_t bytes)
+/* The caller returns the welcome. Before that it may close with the welcome unread, which resets
+ * the connection and can lose its goodbye. */
+static void hear(struct tie *tie, uint32_t kind, const void *body, size_t bytes)
 {
-    struct tie *tie = CONTAINER_OF(dial, struct tie, dial);
     if (kind == NEWS_WELCOME) {
         tie->stands = true;
+        if (tie->ear.dial)
+            news_send(tie->ear, NEWS_WELCOME, NULL, 0);
         news_tell_fate(tie->watcher, tie->ear);
     } else {
         news_take(tie->watcher, tie->rank, clock_now(), kind, body, bytes);
     }
+}
+
+static void on_frame(struct dial *dial, uint32_t kind, const void *body, size_t bytes)
+{
+    hear(CONTAINER_OF(dial, struct tie, dial), kind, body, bytes);
 }
 
 static void on_closed(struct dial *dial, enum answer why)
@@ -165,22 +173,20 @@ static void welcome(struct watcher *watcher, struct visitor *visitor, int rank)
         shutdown(visitor_socket(visitor), SHUT_RDWR);
         return;
     }
-    *tie = (struct tie){.watcher = watcher, .ear.visitor = visitor, .rank = rank, .stands = true};
+    *tie = (struct tie){.watcher = watcher, .ear.visitor = visitor, .rank = rank};
     list_append(&watcher->links, &tie->link);
     *visitor_note(visitor) = tie;
     news_send(tie->ear, NEWS_WELCOME, NULL, 0);
     if (watcher->has_left)
         news_tell_goodbye(watcher, tie->ear);
-    else
-        news_tell_fate(watcher, tie->ear);
 }
 
 void links_on_visit(struct watcher *watcher, struct visitor *visitor, uint32_t kind,
                     const void *body, size_t bytes)
 {
-    const struct tie *tie = *visitor_note(visitor);
+    struct tie *tie = *visitor_note(visitor);
     if (tie)
-        news_take(watcher, tie->rank, clock_now(), kind, body, bytes);
+        hear(tie, kind, body, bytes);
     else if (kind == NEWS_HELLO && bytes == sizeof(int32_t))
         welcome(watcher, visitor, *(const int32_t *)body);
 }
@@ -188,10 +194,11 @@ void links_on_visit(struct watcher *watcher, struct visitor *visitor, uint32_t k
 void links_on_leave(struct visitor *visitor)
 {
     struct tie *tie = *visitor_note(visitor);
-    if (tie) {
+    if (!tie)
+        return;
+    if (tie->stands)
         note_hang_up(tie);
-        tie_free(tie);
-    }
+    tie_free(tie);
 }
 
 void links_spread(struct watcher *watcher)
