@@ -1,5 +1,5 @@
-/* From a user's items to pieces. A quick test passes the plainly good ones; any other is looked at
- * again, slowly, to say what is wrong with it. */
+/* From a user's items to pieces. A tight loop takes runs of plainly good ones; any other gets a
+ * slower look, which can say what is wrong with it. */
 #include "base/sized.h"
 #include "engine/batch.h"
 #include "engine/channel.h"
@@ -118,76 +118,119 @@ static anax_status find_peer(anax_batch *batch, const struct item *item, int *pe
     return ANAX_OK;
 }
 
-static NOINLINE anax_status check_unusual_item(anax_batch *batch, struct item item, int *peer)
+static ALWAYS_INLINE anax_status read_item(const anax_batch_spec *spec, size_t index,
+                                           struct item *item)
 {
-    TRY(find_peer(batch, &item, peer));
+    const char *items = spec->items;
+    return spec->layout == ANAX_ITEMS_32
+               ? read_item32(items + index * sizeof(anax_item32), spec->type_bytes, item)
+               : read_item64(items + index * sizeof(anax_item64), spec->flags & ANAX_BATCH_READ, item);
+}
+
+static ALWAYS_INLINE anax_piece piece_of(const struct item *item, bool is_read, int peer)
+{
+    return (anax_piece){is_read ? item->local : item->remote, is_read ? item->remote : item->local,
+                        item->bytes, peer};
+}
+
+/* Takes any item. */
+static anax_status add_item(anax_batch *batch, const anax_batch_spec *spec, size_t index,
+                            bool *is_named)
+{
+    struct item item;
+    int peer;
+    TRY(read_item(spec, index, &item));
+    if (item.bytes == 0)
+        return ANAX_OK;
+    TRY(find_peer(batch, &item, &peer));
     TRY(check_near(batch->comm, "the local range", item.local, item.bytes, &batch->is_virtual));
-    if (!are_apart(item.local, item.remote, item.bytes) && item.local != item.remote)
-        return REFUSE("the local and the remote range partly overlap");
+    if (item.local != item.remote) {
+        if (!are_apart(item.local, item.remote, item.bytes))
+            return REFUSE("the local and the remote range partly overlap");
+        batch->pieces[batch->piece_count++] = piece_of(&item, spec->flags & ANAX_BATCH_READ, peer);
+    }
+    if (!is_named[peer]) {
+        is_named[peer] = true;
+        batch->peers[batch->peer_count++] = peer;
+        batch->is_remote |= batch->comm->transport->fabric && is_on_other_host(batch->comm, peer);
+    }
     return ANAX_OK;
 }
 
-/* The peer of a plainly good item, and otherwise -1. */
-static ALWAYS_INLINE int plain_peer(uint64_t job, const struct item *item)
+/* Addresses that are known to be good as local ones. */
+struct span {
+    uintptr_t start;
+    size_t bytes;
+};
+
+static ALWAYS_INLINE bool span_holds(struct span span, const void *address, size_t bytes)
 {
-    const struct region *far = region_find(item->remote), *near = region_find(item->local);
-    if (!far || !far->is_window || far->is_virtual || far->job != job ||
-        !region_holds(far, item->remote, item->bytes))
-        return -1;
-    if (near ? near->is_virtual || !region_holds(near, item->local, item->bytes) ||
-                   region_is_remote(near, region_part_of(near, item->local))
-             : !is_ordinary_range(item->local, item->bytes))
-        return -1;
-    const size_t part = region_part_of(far, item->remote);
-    return (item->rank == ANY_RANK || item->rank == part) &&
-                   are_apart(item->local, item->remote, item->bytes)
-               ? (int)part
-               : -1;
+    const size_t offset = (uintptr_t)address - span.start;
+    return offset < span.bytes && offset + bytes <= span.bytes;
 }
 
-static NOINLINE void add_peer(anax_batch *batch, int peer)
+/* The part or the ordinary granule around an address; empty if it is not plain memory. */
+static NOINLINE struct span span_around(const void *address)
 {
-    batch->peers[batch->peer_count++] = peer;
-    batch->is_remote |= batch->comm->transport->fabric && is_on_other_host(batch->comm, peer);
+    const struct region *region = region_find(address);
+    if (region && is_plain_range(address, 0))
+        return (struct span){(uintptr_t)address - region_offset_of(region, address), region->bytes};
+    const uintptr_t granule = (uintptr_t)address & ~(GRANULE - 1);
+    return (struct span){granule, !region && granule - 1 < MOST_BYTES / 2 ? GRANULE : 0};
 }
 
-static COLD anax_status refuse_item(size_t index, size_t count)
+/* Takes the items from `index` on while they are plainly good, lie in the same window as the first
+ * and name known peers. Returns where it stopped. Everything is copied into locals, which the
+ * stores cannot alias. */
+static ALWAYS_INLINE size_t add_plain_items(anax_batch *batch, const anax_batch_spec spec,
+                                            size_t index, const bool *is_named)
 {
-    return REFUSE("item %zu of %zu: %s", index, count, anax_last_error());
-}
-
-static ALWAYS_INLINE anax_status resolve(anax_batch *batch, const anax_batch_spec *spec,
-                                         anax_item_layout layout, bool *is_named)
-{
-    const bool is_read = spec->flags & ANAX_BATCH_READ;
-    const uint64_t job = batch->comm->transport->job;
-    const uint8_t *type_bytes = spec->type_bytes;
-    const char *items = spec->items;
-    anax_piece *piece = batch->pieces;
-    for (size_t i = 0, count = spec->count; i < count; i++) {
-        struct item item;
-        if (UNLIKELY(layout == ANAX_ITEMS_32
-                         ? read_item32(items + i * sizeof(anax_item32), type_bytes, &item)
-                         : read_item64(items + i * sizeof(anax_item64), is_read, &item)))
-            return refuse_item(i, count);
-        if (UNLIKELY(item.bytes == 0))
-            continue;
-        int peer = plain_peer(job, &item);
-        if (UNLIKELY(peer < 0)) {
-            int found;
-            if (check_unusual_item(batch, item, &found) != ANAX_OK)
-                return refuse_item(i, count);
-            peer = found;
+    struct item item;
+    const struct region *found = read_item(&spec, index, &item) ? NULL : region_find(item.remote);
+    if (!found || !found->is_window || found->is_virtual ||
+        found->job != batch->comm->transport->job)
+        return index;
+    const struct region window = *found;
+    struct span near = {0, 0};
+    anax_piece *piece = batch->pieces + batch->piece_count;
+    for (; index < spec.count && LIKELY(read_item(&spec, index, &item) == ANAX_OK); index++) {
+        if (UNLIKELY(!span_holds(near, item.local, item.bytes))) {
+            near = span_around(item.local);
+            if (!span_holds(near, item.local, item.bytes))
+                break;
         }
-        if (UNLIKELY(!is_named[peer])) {
-            is_named[peer] = true;
-            add_peer(batch, peer);
-        }
-        *piece = (anax_piece){is_read ? item.local : item.remote,
-                              is_read ? item.remote : item.local, item.bytes, peer};
-        piece += item.local != item.remote; /* it is in place already */
+        const size_t peer = region_part_of(&window, item.remote);
+        if (UNLIKELY(!item.bytes || !region_holds(&window, item.remote, item.bytes) ||
+                     (item.rank != peer && item.rank != ANY_RANK) || !is_named[peer] ||
+                     !are_apart(item.local, item.remote, item.bytes)))
+            break;
+        *piece++ = piece_of(&item, spec.flags & ANAX_BATCH_READ, (int)peer);
     }
     batch->piece_count = (size_t)(piece - batch->pieces);
+    return index;
+}
+
+/* The commonest kinds get loops of their own, with their choices made. */
+static NOINLINE size_t add_run_of_items(anax_batch *batch, const anax_batch_spec *spec, size_t index,
+                                        const bool *is_named)
+{
+    anax_batch_spec write = {.items = spec->items, .count = spec->count, .layout = ANAX_ITEMS_32};
+    if (spec->flags & ANAX_BATCH_READ || (spec->layout == ANAX_ITEMS_32 && spec->type_bytes))
+        return add_plain_items(batch, *spec, index, is_named);
+    if (spec->layout == ANAX_ITEMS_32)
+        return add_plain_items(batch, write, index, is_named);
+    write.layout = ANAX_ITEMS_64;
+    return add_plain_items(batch, write, index, is_named);
+}
+
+static anax_status add_items(anax_batch *batch, const anax_batch_spec *spec, bool *is_named)
+{
+    for (size_t index = 0; index < spec->count;) {
+        if (add_item(batch, spec, index, is_named) != ANAX_OK)
+            return REFUSE("item %zu of %zu: %s", index, spec->count, anax_last_error());
+        if (++index < spec->count)
+            index = add_run_of_items(batch, spec, index, is_named);
+    }
     return ANAX_OK;
 }
 
@@ -231,9 +274,7 @@ anax_status batch_from_items(anax_comm *comm, const anax_batch_spec *spec, anax_
                          .notify = spec->notify,
                          .peers = (int *)(made->pieces + spec->count)};
     bool *is_named = memset(made->peers + most_peers, 0, ranks);
-    const anax_status status = spec->layout == ANAX_ITEMS_32
-                                   ? resolve(made, spec, ANAX_ITEMS_32, is_named)
-                                   : resolve(made, spec, ANAX_ITEMS_64, is_named);
+    const anax_status status = add_items(made, spec, is_named);
     if (status == ANAX_OK)
         *batch = made;
     else

@@ -17,7 +17,7 @@
 
 enum { SPINS_PER_CLOCK = 64, SPARE_FIBERS = 32, RETRY_HEAD_START_EVERY = 64 };
 
-atomic_int active_queues;
+atomic_int active_queues, pooled_queues;
 
 static struct {
     struct link active;

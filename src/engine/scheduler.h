@@ -68,9 +68,15 @@ struct thread *this_thread(void);
 /* Queues with entries, in the process and in all worlds. */
 extern atomic_int active_queues;
 
+/* Streams of pools. */
+extern atomic_int pooled_queues;
+
+/* Whether a wait should give way to others. On a pool's stream its driver decides that. */
 static inline bool scheduler_has_work(void)
 {
-    return load_relaxed(&active_queues) > 0;
+    if (load_relaxed(&active_queues) > 0)
+        return true;
+    return UNLIKELY(load_relaxed(&pooled_queues)) && this_thread()->running;
 }
 
 /* Real time, or the world's. */

@@ -2,14 +2,16 @@
 
 #include "engine/scheduler.h"
 #include "topo/cpus.h"
+#include "transport/net/fabric.h"
 
 #include <stdlib.h>
 
 /* How long a thread with nothing to do keeps looking. A worker that shares its CPU with the program
  * sleeps at once instead: woken, it gets the CPU at once, but having yielded it waits for a slice.
  */
-#define SPIN_TIME (20 * MICROSECOND)
+#define SPIN_TIME (50 * MICROSECOND)
 #define HELP_TIME MILLISECOND
+#define SHORTEST_SLEEP_ON_FABRIC MILLISECOND
 
 struct worker {
     _Alignas(LINE_PAIR) struct bell bell;
@@ -109,12 +111,19 @@ static bool drive_each(struct thread *thread, struct worker *worker, uint64_t no
 }
 
 /* Returns when the queue needs its worker, if no bell rings; 0 if it does now. */
-static uint64_t listen_for_queue(struct bell_set *bells, const struct queue *queue)
+static uint64_t listen_for_queue(struct bell_set *bells, const struct queue *queue, uint64_t now)
 {
     if (!queue->parked)
         return has_entries(queue) ? 0 : NEVER;
     scheduler_listen_for(bells, queue->parked);
-    return wait_is_over(queue->parked) ? 0 : queue->parked->wake_at;
+    if (wait_is_over(queue->parked))
+        return 0;
+    const anax_comm *comm = queue->parked->comm;
+    if (!comm || !comm->transport->fabric)
+        return queue->parked->wake_at;
+    /* The wait may ask to be woken only to poll, which the fabric's thread can do for it. */
+    fabric_hand_over(comm->transport->fabric);
+    return MAX(queue->parked->wake_at, now + SHORTEST_SLEEP_ON_FABRIC);
 }
 
 /* A member that a helper has claimed is passed over: the helper rings when it lets go. */
@@ -126,7 +135,7 @@ static void sleep_as_worker(struct worker *worker, uint64_t now)
     FOR_EACH_MEMBER(member, worker)
     {
         if (has_entries(member->queue) && claim(member)) {
-            const uint64_t needed_at = listen_for_queue(&bells, member->queue);
+            const uint64_t needed_at = listen_for_queue(&bells, member->queue, now);
             until = MIN(until, needed_at);
             let_go(member);
         }
@@ -225,6 +234,7 @@ static anax_status fill(struct stream_pool *pool, int streams)
         TRY(anax_stream_create(&stream));
         stream->queue->is_pooled = !is_virtual;
         pool->members[pool->member_count++].queue = stream->queue;
+        atomic_fetch_add(&pooled_queues, 1);
     }
     for (; !is_virtual && pool->started < pool->worker_count; pool->started++) {
         struct worker *worker = &pool->workers[pool->started];
@@ -269,6 +279,7 @@ void stream_pool_destroy(struct stream_pool *pool)
         pthread_join(pool->workers[i].thread, NULL);
     for (int i = 0; i < pool->member_count; i++)
         scheduler_close(pool->members[i].queue);
+    atomic_fetch_sub(&pooled_queues, pool->member_count);
     free(pool->members);
     free(pool->workers);
     free(pool);
