@@ -20,5 +20,7 @@ if(NOT ANAX_SANITIZE)
             ANAX_TEST_PMIX=$<TARGET_EXISTS:PkgConfig::anax_pmix>
             ANAX_TEST_FABRIC=$<TARGET_EXISTS:PkgConfig::anax_fabric>)
     endforeach()
-    set_tests_properties(boot/hosts boot/slurm PROPERTIES LABELS long)
+    anax_add_c_test(test_scale.c)
+    target_link_libraries(test_boot_scale PRIVATE anax_boot_fixtures)
+    set_tests_properties(boot/hosts boot/scale boot/slurm PROPERTIES LABELS long)
 endif()

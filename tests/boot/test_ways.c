@@ -282,25 +282,6 @@ static void an_allgather_starts_ranks(struct rank *self)
     expect_comm_works(self->comm);
 }
 
-enum { RANKS_PER_PROCESS = 8, MOST_SOCKETS_PER_RANK = 12 };
-
-/* A mesh would take 255 for each rank. */
-static void a_large_job_has_few_sockets(struct rank *self)
-{
-    const int *hosts;
-    int count;
-    EXPECT_OK(anax_comm_domains(self->comm, ANAX_LAYER_HOST, &hosts, &count));
-    EXPECT_EQ(count, self->context ? 8 : 1);
-    ranks_meet(self);
-    if (self->rank % RANKS_PER_PROCESS == 0) {
-        const int most = RANKS_PER_PROCESS * MOST_SOCKETS_PER_RANK;
-        for (int i = 0; i < 1000 && count_sockets() > most; i++)
-            sleep_seconds(0.01); /* the service may have yet to see that visitors have left */
-        EXPECT_THAT(count_sockets() <= most, "it has %d", count_sockets());
-    }
-    ranks_meet(self);
-}
-
 static void set_fabric(int rank, const void *options)
 {
     (void)rank;
@@ -354,13 +335,6 @@ int main(int argc, char **argv)
         START_TEST(jobs_start_side_by_side_and_again_at_once, 16, ),
         START_TEST(an_address_that_never_answers_is_passed_over, 2, ),
         LAYOUT_TEST(an_allgather_starts_ranks, .ranks = 4, .without_comm = true),
-#if !UNDER_SANITIZER
-        JOB_TEST(a_large_job_has_few_sockets, .ranks = 256, .per_process = RANKS_PER_PROCESS),
-#ifdef ANAX_HAVE_FABRIC
-        JOB_TEST(a_large_job_has_few_sockets, .ranks = 256, .per_process = RANKS_PER_PROCESS,
-                 .context = "split=32", .prepare = set_fabric),
-#endif
-#endif
 #ifdef ANAX_HAVE_FABRIC
         PROCESS_TEST(a_split_listens_on_the_network_only_if_it_spans_hosts, .ranks = 4,
                      .context = "split=2", .prepare = set_fabric),
