@@ -12,17 +12,31 @@ static void log_call(const anax_comm *comm, int rank, uint64_t call)
     if (!signature_of(comm, rank, call, &signature))
         return;
     struct text text = {0};
-    signature_describe(&text, &signature);
+    signature_describe(&text, &signature, false);
     log_line("rank %d, call %llu: %s%s", rank, (unsigned long long)(call - counter_origin),
              text.chars,
              load_acquire(&page_of(comm, rank)->completed) < call ? ", unfinished" : "");
 }
 
+static void log_message(const struct rank_page *page, int rank, uint64_t number)
+{
+    anax_signature signature;
+    if (!shown_call_read(&page->messages[number % MESSAGES_SHOWN], number, &signature))
+        return;
+    struct text text = {0};
+    signature_describe(&text, &signature, true);
+    log_line("rank %d, message %llu: %s", rank, (unsigned long long)number, text.chars);
+}
+
 static void log_last_calls(const anax_comm *comm, int rank)
 {
-    const uint64_t last = load_acquire(&page_of(comm, rank)->entered);
+    const struct rank_page *page = &comm->board->pages[rank];
+    const uint64_t last = load_acquire(&page->entered);
+    const uint64_t messages = load_acquire(&page->messages_begun);
     for (uint64_t back = MIN(last - counter_origin, CALLS_LOGGED); back > 0; back--)
         log_call(comm, rank, last - back + 1);
+    for (uint64_t back = MIN(messages, MESSAGES_SHOWN); back > 0; back--)
+        log_message(page, rank, messages - back + 1);
 }
 
 /* Each rank logs its own calls. A dead rank's outlive it on the board, so a neighbour logs those.

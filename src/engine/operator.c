@@ -191,6 +191,8 @@ static ALWAYS_INLINE bool takes_turns(const anax_operator *op)
 
 static ALWAYS_INLINE anax_status run_in_turn(anax_stream *stream, const struct turn *turn)
 {
+    if (turn)
+        signature_note_message(stream->comm, stream->op);
     const anax_status status = UNLIKELY(turn && !load_acquire(&turn->has_come))
                                    ? await_earlier(stream->comm, NOT_A_CALL, &turn->has_come, 1)
                                    : ANAX_OK;

@@ -8,7 +8,16 @@ _Static_assert(sizeof(anax_signature) == 56, "a signature has no padding");
 
 bool signature_of(const anax_comm *comm, int rank, uint64_t call, anax_signature *signature)
 {
-    return page_read_call(page_of(comm, rank), call, signature);
+    return shown_call_read(&page_of(comm, rank)->calls[call % CALLS_SHOWN], call, signature);
+}
+
+void signature_show_message(anax_comm *comm, const anax_operator *op)
+{
+    anax_signature shown = op->signature;
+    shown.root = op->peer;
+    shown.detail = op->tag;
+    const uint64_t number = atomic_fetch_add(&comm->page->messages_begun, 1) + 1;
+    shown_call_write(&comm->page->messages[number % MESSAGES_SHOWN], number, &shown);
 }
 
 /* In the order in which a difference in one explains a difference in the next. */
@@ -38,13 +47,16 @@ static void describe(const anax_signature *signature, char values[FIELDS][VALUE_
     snprintf(values[ALGORITHM], VALUE_BYTES, "digest %08x", signature->algorithm);
 }
 
-void signature_describe(struct text *text, const anax_signature *signature)
+void signature_describe(struct text *text, const anax_signature *signature, bool is_message)
 {
     char values[FIELDS][VALUE_BYTES];
     describe(signature, values);
     text_add(text, "%s", *values[COLLECTIVE] ? values[COLLECTIVE] : "an operator");
-    for (int field = COUNT; field <= ROOT; field++)
+    for (int field = COUNT; field <= (is_message ? TYPE : ROOT); field++)
         text_add(text, ", %s %s", field_names[field], values[field]);
+    if (is_message)
+        text_add(text, ", peer %d, tag %llu", signature->root,
+                 (unsigned long long)signature->detail);
 }
 
 static anax_status compare_call(anax_comm *comm, int peer, uint64_t call)

@@ -5,6 +5,7 @@
 #define ANAX_ENGINE_SIGNATURE_H
 
 #include "base/hash.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "engine/comm.h"
 
@@ -37,15 +38,24 @@ static ALWAYS_INLINE uint64_t signature_key(uint64_t seed, const anax_signature 
 static ALWAYS_INLINE void signature_show(anax_comm *comm, uint64_t call,
                                          const anax_signature *signature)
 {
-    page_write_call(comm->page, call, signature);
+    shown_call_write(&comm->page->calls[call % CALLS_SHOWN], call, signature);
     store_release(&comm->page->entered, call);
+}
+
+COLD void signature_show_message(anax_comm *comm, const anax_operator *op);
+
+/* For sends, receives and their like. Only the log reads them. */
+static ALWAYS_INLINE void signature_note_message(anax_comm *comm, const anax_operator *op)
+{
+    if (UNLIKELY(load_relaxed(&log_level) >= LOG_INFO))
+        signature_show_message(comm, op);
 }
 
 /* False if that rank has not made the call, or no longer shows it. */
 bool signature_of(const anax_comm *comm, int rank, uint64_t call, anax_signature *signature);
 
 /* Adds, say, "reduce, count 8, type f32, operator sum, root 0". */
-void signature_describe(struct text *text, const anax_signature *signature);
+void signature_describe(struct text *text, const anax_signature *signature, bool is_message);
 
 /* Fails the communicator, naming the field, if a call that both ranks show differs. It may wait
  * briefly for a peer on another host to show its calls. */

@@ -1,8 +1,7 @@
 #include "transport/board.h"
 
-bool page_read_call(const struct rank_page *page, uint64_t call, void *signature)
+bool shown_call_read(const struct shown_call *shown, uint64_t call, void *signature)
 {
-    const struct shown_call *shown = &page->calls[call % CALLS_SHOWN];
     uint64_t words[SIGNATURE_WORDS];
     if (call == 0 || load_acquire(&shown->number) != call)
         return false;

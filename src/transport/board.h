@@ -13,7 +13,11 @@
 /* Collective calls are numbered. Any other work counts as this one, which is after them all. */
 #define NOT_A_CALL UINT64_MAX
 
-enum { CALLS_SHOWN = 128, SIGNATURE_WORDS = sizeof(anax_signature) / sizeof(uint64_t) };
+enum {
+    CALLS_SHOWN = 128,
+    MESSAGES_SHOWN = 8,
+    SIGNATURE_WORDS = sizeof(anax_signature) / sizeof(uint64_t)
+};
 
 struct shown_call {
     counter number; /* 0 while the signature changes */
@@ -31,14 +35,15 @@ struct rank_page {
     atomic_bool has_reported, has_logged, has_begun_to_shrink;
     struct seat seat;
     _Alignas(LINE_PAIR) struct shown_call calls[CALLS_SHOWN];
+    counter messages_begun;
+    struct shown_call messages[MESSAGES_SHOWN]; /* with the peer as root, and the tag as detail */
     struct failure report;
 };
 
-/* A page has one writer at a time. `signature` has SIGNATURE_WORDS words. */
-static ALWAYS_INLINE void page_write_call(struct rank_page *page, uint64_t call,
-                                          const void *signature)
+/* `signature` has SIGNATURE_WORDS words. */
+static ALWAYS_INLINE void shown_call_write(struct shown_call *shown, uint64_t call,
+                                           const void *signature)
 {
-    struct shown_call *shown = &page->calls[call % CALLS_SHOWN];
     store_relaxed(&shown->number, 0);
 #pragma GCC unroll 8
     for (size_t i = 0; i < SIGNATURE_WORDS; i++) {
@@ -49,8 +54,8 @@ static ALWAYS_INLINE void page_write_call(struct rank_page *page, uint64_t call,
     store_release(&shown->number, call);
 }
 
-/* False if the page does not show that call, or no longer. */
-bool page_read_call(const struct rank_page *page, uint64_t call, void *signature);
+/* False if it does not show that call, or no longer. */
+bool shown_call_read(const struct shown_call *shown, uint64_t call, void *signature);
 
 struct board {
     /* Calls after this one fail. The ones up to it were completed by every rank that has failed

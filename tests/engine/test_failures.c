@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { VICTIM = 2, COUNT = 100000 };
@@ -254,6 +255,39 @@ static void teardown_with_skew_fails_nobody(struct rank *self)
     }
 }
 
+static void turn_logging_on(int rank, const void *context)
+{
+    (void)rank, (void)context;
+    setenv("ANAX_LOG", "info", true);
+}
+
+static void a_failure_is_logged_once_with_the_last_calls(struct rank *self)
+{
+    int32_t values[10] = {0};
+    for (size_t count = 1; count <= LENGTH(values); count++) {
+        EXPECT_OK(anax_broadcast(self->comm, values, count, ANAX_I32, 1, NULL));
+        EXPECT_OK(self->rank ? anax_send(self->comm, values, count, ANAX_I32, 0, NULL)
+                             : anax_recv(self->comm, values, count, ANAX_I32, 1, NULL));
+    }
+    ranks_meet(self);
+    const int log = memfd_create("log", 0), original = dup(STDERR_FILENO);
+    dup2(log, STDERR_FILENO);
+    anax_comm_abort(self->comm, NULL);
+    const anax_status status = anax_barrier(self->comm, NULL);
+    dup2(original, STDERR_FILENO);
+
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", log);
+    EXPECT_EQ(status, ANAX_ERR_ABORTED);
+    EXPECT_EQ(count_lines(path, "aborted the communicator"), 1);
+    EXPECT_EQ(count_lines(path, ", call "), 8);
+    EXPECT_EQ(count_lines(path, ", message "), 8);
+    EXPECT_EQ(count_lines(path, "call 3: broadcast, count 3, type i32"), 1);
+    EXPECT_EQ(count_lines(path, self->rank ? "message 10: send, count 10, type i32, peer 0, tag 0"
+                                           : "message 10: recv, count 10, type i32, peer 1, tag 0"),
+              1);
+}
+
 struct hook {
     pthread_t caller;
     bool is_armed;
@@ -307,6 +341,8 @@ int main(int argc, char **argv)
         LAYOUT_TEST(a_borrower_fails_if_its_lender_has_left_the_call, .ranks = 2),
         PROCESS_TEST(a_rank_that_exits_fails_only_those_who_need_it, .ranks = 3),
         LAYOUT_TEST(teardown_with_skew_fails_nobody, .ranks = 4),
+        PROCESS_TEST(a_failure_is_logged_once_with_the_last_calls, .ranks = 2,
+                     .prepare = turn_logging_on),
         LAYOUT_TEST(the_wait_hook_runs_on_the_caller_and_can_abort, .ranks = 2),
     };
     return RUN_TESTS(tests, argv);

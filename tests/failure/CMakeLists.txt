@@ -18,7 +18,7 @@ if(NOT ANAX_SANITIZE)
     repeat(failures_across_hosts test_engine_failures * ANAX_FABRIC=split=2 ANAX_TEST_ROUNDS=20)
     repeat(process_across_hosts test_engine_process * ANAX_FABRIC=split=2 ANAX_TEST_ROUNDS=30)
     repeat(waiting_across_hosts test_engine_footprint a_waiting_* ANAX_FABRIC=split=1)
-    repeat(1000_teardowns test_engine_failures teardown_* ANAX_TEST_ROUNDS=1000)
+    repeat(1000_teardowns test_engine_failures teardown_* ANAX_TEST_ROUNDS=334) # in 3 layouts
     repeat(1000_communicators test_engine_process rounds_of_comm* ANAX_TEST_ROUNDS=1000)
 endif()
 

@@ -155,7 +155,8 @@ static _Noreturn void be_rank(struct trial *trial, int rank)
 
 static bool blames(const char *text, int victim)
 {
-    static const char *const charges[] = {" (process", " died", " was killed", " of ", ": "};
+    static const char *const charges[] = {" (process", " died", " was killed",
+                                          " of ",      ": ",    ", at which"};
     for (size_t i = 0; i < LENGTH(charges); i++) {
         char words[64];
         snprintf(words, sizeof words, "rank %d%s", victim, charges[i]);

@@ -91,7 +91,7 @@ int main(int argc, char **argv)
     (void)argc;
     bed_enter(HOSTS, argv);
     need_network();
-    const struct campaign campaign = {.trials = 50, .seconds = 3, .hosts = HOSTS};
+    const struct campaign campaign = {.trials = count_rounds(50), .seconds = 3, .hosts = HOSTS};
     const struct CMUnitTest tests[] = {
         BED_TEST(a_partition_ends_at_the_timeout_and_only_the_majority_goes_on),
         BED_TEST(a_partition_that_heals_in_time_fails_nobody),

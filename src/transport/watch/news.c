@@ -38,7 +38,7 @@ void news_send(struct ear to, enum news_kind kind, const void *body, size_t byte
 static struct call read_call(const struct rank_page *page, uint64_t number)
 {
     struct call call = {0};
-    if (page_read_call(page, number, call.signature))
+    if (shown_call_read(&page->calls[number % CALLS_SHOWN], number, call.signature))
         call.number = number;
     return call;
 }
@@ -141,8 +141,9 @@ static void raise_to(counter *word, uint64_t value)
 
 static void take_call(struct rank_page *page, const struct call *call)
 {
-    if (call->number > load_relaxed(&page->calls[call->number % CALLS_SHOWN].number))
-        page_write_call(page, call->number, call->signature);
+    struct shown_call *shown = &page->calls[call->number % CALLS_SHOWN];
+    if (call->number > load_relaxed(&shown->number))
+        shown_call_write(shown, call->number, call->signature);
 }
 
 static struct peer *mirror_of(struct watcher *watcher, int rank)
