@@ -1,0 +1,2 @@
+add_executable(bench_hccl overhead.c)
+target_link_libraries(bench_hccl PRIVATE anax::hccl anax::anax)
