@@ -9,7 +9,6 @@
  *   lose        the last item is left out
  */
 #include <anax/anax.h>
-#include <anax/batch.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,3 +1,7 @@
-foreach(source test_batch.c test_rounds.c test_queues.c test_misuse.c)
-    anax_add_c_test(${source} scene.c)
+foreach(name batch rounds queues misuse checked)
+    anax_add_c_test(test_${name}.c scene.c)
 endforeach()
+
+if(ANAX_BUILD_EXAMPLES)
+    anax_add_python_test(test_examples.py ANAX_TEST_FABRIC=$<TARGET_EXISTS:PkgConfig::anax_fabric>)
+endif()

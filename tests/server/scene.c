@@ -16,21 +16,24 @@ static void choose_fabric(int rank, const void *context)
         setenv("ANAX_FABRIC", placement->fabric, 1);
 }
 
-static void run_if_placed(struct rank *self)
+static void run_as_placed(struct rank *self)
 {
     const struct placement *placement = self->context;
     const int *hosts;
     int count;
     EXPECT_OK(anax_comm_domains(self->comm, ANAX_LAYER_HOST, &hosts, &count));
-    if (placement->fabric && count == 1)
-        ranks_skip("this build has no network");
+    EXPECT_EQ(count > 1, placement->fabric != NULL);
     placement->run(self);
 }
 
 void run_placed(void **state, int ranks, void (*run)(struct rank *self))
 {
     const struct placement placement = {*state, run};
-    RUN_JOB(.ranks = ranks, .run = run_if_placed, .context = &placement, .prepare = choose_fabric,
+#ifndef ANAX_HAVE_FABRIC
+    if (placement.fabric)
+        skip();
+#endif
+    RUN_JOB(.ranks = ranks, .run = run_as_placed, .context = &placement, .prepare = choose_fabric,
             .per_process = AS_PROCESSES);
 }
 

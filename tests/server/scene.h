@@ -4,7 +4,6 @@
 
 #include "ranks.h"
 
-#include <anax/server.h>
 
 /* Makes a test of `function` on one host, and another with every `per_host` ranks on a host of
  * their own. The function calls run_placed. */
