@@ -365,6 +365,16 @@ anax_status rendezvous_open_as(struct pass *pass)
     return open_desk(pass, NULL);
 }
 
+anax_status rendezvous_open_under(const struct secret *parent, struct pass *pass)
+{
+    *pass = (struct pass){0};
+    TRY(random_fill(&pass->desk, sizeof pass->desk));
+    pass_derive_secret(pass, parent);
+    const anax_status status = open_desk(pass, NULL);
+    pass->secret = (struct secret){0};
+    return status;
+}
+
 static anax_status listen_locked(struct desk *desk, struct address *address)
 {
     for (int i = 0; desk && i < MOST_ADDRESSES; i++)

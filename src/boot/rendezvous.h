@@ -40,6 +40,10 @@ anax_status rendezvous_open(struct pass *pass, struct rendezvous **kept);
  * service. */
 anax_status rendezvous_open_as(struct pass *pass);
 
+/* Serves one communicator whose members all hold the secret `parent`. The pass that it makes has no
+ * secret, so it may cross the network; each member adds that with pass_derive_secret. */
+anax_status rendezvous_open_under(const struct secret *parent, struct pass *pass);
+
 /* Lets ranks come by TCP too, until it closes. `address` is as for listener_acquire. */
 anax_status rendezvous_listen(const struct pass *pass, struct address *address);
 

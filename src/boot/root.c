@@ -128,23 +128,23 @@ static anax_status listen_as_root(const struct root *root, const struct pass *pa
     return ANAX_OK;
 }
 
-anax_status invitation_from_root(struct invitation *invitation, const char *text,
+anax_status invitation_from_root(struct invitation *invitation, const char *root,
                                  const char *secret, const char *job)
 {
-    struct root root;
+    struct root parsed;
     struct pass *pass = &invitation->pass;
     TRY(invitation_check(invitation));
-    TRY(parse_root(text, &root));
+    TRY(parse_root(root, &parsed));
     *pass = (struct pass){.traits = PASS_LEADS_TO_RANK_0};
-    TRY(make_keys(&root, secret, job, pass));
+    TRY(make_keys(&parsed, secret, job, pass));
     if (invitation->size == 1)
         return ANAX_OK;
     if (invitation->rank != 0) {
         pass->traits |= PASS_MAY_BE_EARLY;
-        return resolve(&root, pass);
+        return resolve(&parsed, pass);
     }
     TRY(rendezvous_open_as(pass));
-    const anax_status status = listen_as_root(&root, pass);
+    const anax_status status = listen_as_root(&parsed, pass);
     invitation->is_host = status == ANAX_OK;
     if (status != ANAX_OK)
         rendezvous_cancel(pass);

@@ -18,6 +18,12 @@ anax_status random_fill(void *bytes, size_t count)
     return ANAX_OK;
 }
 
+void pass_derive_secret(struct pass *pass, const struct secret *parent)
+{
+    crypto_generichash(pass->secret.bytes, sizeof pass->secret, pass->desk.bytes, sizeof pass->desk,
+                       parent->bytes, sizeof *parent);
+}
+
 static int open_socket(const struct token *name, bool listening)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "\0anax-"};

@@ -36,6 +36,9 @@ anax_status sodium_prepare(void);
 
 anax_status random_fill(void *bytes, size_t count);
 
+/* Gives a pass the secret that follows from its desk's name and from `parent`. */
+void pass_derive_secret(struct pass *pass, const struct secret *parent);
+
 static inline bool token_equal(const struct token *a, const struct token *b)
 {
     return memcmp(a, b, sizeof *a) == 0;

@@ -149,9 +149,10 @@ static void say_frame(struct script *script, const struct party *party)
     excuse->header.families = choices >> 2 & BOTH_FAMILIES;
     excuse->failure.status = (anax_status)(choices >> 4);
     memset(excuse->failure.text, 'x', sizeof excuse->failure.text); /* with no end */
-    message.frame.bytes = message.frame.kind == FRAME_EXCUSE    ? sizeof *excuse
-                          : message.frame.kind == FRAME_FAILURE ? sizeof message.failure
-                                                                : sizeof excuse->header + choices / 64;
+    message.frame.bytes = message.frame.kind == FRAME_EXCUSE ? sizeof *excuse
+                          : message.frame.kind == FRAME_FAILURE
+                              ? sizeof message.failure
+                              : sizeof excuse->header + choices / 64;
     if (message.frame.kind == FRAME_FAILURE)
         message.failure.status = (anax_status)(choices >> 4);
     const size_t bytes = sizeof message.frame + message.frame.bytes;
@@ -242,8 +243,8 @@ static void take_step(struct stage *stage)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct stage stage = {{data, size}, .callers = {{.fd = -1}, {.fd = -1}, {.fd = -1}},
-                          .callee.fd = -1};
+    struct stage stage = {
+        {data, size}, .callers = {{.fd = -1}, {.fd = -1}, {.fd = -1}}, .callee.fd = -1};
     struct rendezvous *rendezvous;
     insist(rendezvous_open(&stage.pass, &rendezvous) == ANAX_OK);
     stage.dial = (struct dial){.pass = stage.pass,
