@@ -69,35 +69,100 @@ static bool overlap(anax_range a, anax_range b)
     return ranges_overlap(a.address, a.bytes, b.address, b.bytes);
 }
 
-static anax_status check_blocks_apart(const struct buffer *recv, anax_dtype type, int ranks)
+static int block_count(const struct buffer *buffer, int ranks)
 {
-    for (int i = 0; !recv->is_ascending && i < ranks; i++)
-        for (int j = 0; j < i; j++)
-            if (overlap(block_of(recv, type, i), block_of(recv, type, j)))
-                return REFUSE("blocks %d and %d of `recv` overlap", j, i);
+    return buffer->has_blocks ? ranks : 1;
+}
+
+/* The blocks of `recv` that are not empty, by address. */
+struct sorted_blocks {
+    const struct buffer *recv;
+    anax_dtype type;
+    int *blocks;
+    int count;
+};
+
+static anax_range sorted_block(const struct sorted_blocks *sorted, int index)
+{
+    return block_of(sorted->recv, sorted->type, sorted->blocks[index]);
+}
+
+static int compare_offsets(const void *a, const void *b, void *offsets)
+{
+    const size_t x = ((const size_t *)offsets)[*(const int *)a];
+    const size_t y = ((const size_t *)offsets)[*(const int *)b];
+    return x != y ? (x < y ? -1 : 1) : *(const int *)a - *(const int *)b;
+}
+
+static anax_status sort_blocks(struct sorted_blocks *sorted, int ranks)
+{
+    const struct buffer *recv = sorted->recv;
+    for (int block = 0; block < block_count(recv, ranks); block++)
+        if (block_of(recv, sorted->type, block).bytes)
+            sorted->blocks[sorted->count++] = block;
+    if (recv->is_ascending)
+        return ANAX_OK;
+    qsort_r(sorted->blocks, (size_t)sorted->count, sizeof(int), compare_offsets,
+            (void *)recv->offsets);
+    for (int i = 1; i < sorted->count; i++)
+        if (overlap(sorted_block(sorted, i - 1), sorted_block(sorted, i)))
+            return REFUSE("blocks %d and %d of `recv` overlap",
+                          MIN(sorted->blocks[i - 1], sorted->blocks[i]),
+                          MAX(sorted->blocks[i - 1], sorted->blocks[i]));
     return ANAX_OK;
+}
+
+/* The index of the first block that ends after an address, or the count if none does. */
+static int first_ending_after(const struct sorted_blocks *sorted, const void *address)
+{
+    int low = 0, high = sorted->count;
+    while (low < high) {
+        const int middle = (low + high) / 2;
+        const anax_range block = sorted_block(sorted, middle);
+        if ((uintptr_t)block.address + block.bytes > (uintptr_t)address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
 }
 
 /* Blocks may interleave. Two may coincide only if one stands in for the other, in place. */
-static anax_status check_buffers_apart(const anax_comm *comm, const struct buffer *send,
-                                       const struct buffer *recv, anax_dtype type)
+static anax_status check_send_apart(const anax_comm *comm, const struct buffer *send,
+                                    const struct sorted_blocks *sorted)
 {
-    if (!ranges_overlap(send->data, dtype_bytes(type, send->end), recv->data,
-                        dtype_bytes(type, recv->end)))
-        return ANAX_OK;
+    const struct buffer *recv = sorted->recv;
     const bool both_have_blocks = send->has_blocks && recv->has_blocks;
-    for (int i = 0; i < (send->has_blocks ? comm->size : 1); i++)
-        for (int j = 0; j < (recv->has_blocks ? comm->size : 1); j++) {
-            const anax_range out = block_of(send, type, i), in = block_of(recv, type, j);
-            const bool is_counterpart =
-                both_have_blocks ? i == j && send->data == recv->data : i + j == comm->rank;
-            if (overlap(out, in) &&
-                !(is_counterpart && out.address == in.address && out.bytes == in.bytes))
-                return refuse_overlap();
-        }
+    for (int i = 0; i < block_count(send, comm->size); i++) {
+        const anax_range out = block_of(send, sorted->type, i);
+        const int index = first_ending_after(sorted, out.address);
+        if (index == sorted->count)
+            continue;
+        const int j = sorted->blocks[index];
+        const anax_range in = sorted_block(sorted, index);
+        const bool is_counterpart =
+            both_have_blocks ? i == j && send->data == recv->data : i + j == comm->rank;
+        if (overlap(out, in) &&
+            !(is_counterpart && out.address == in.address && out.bytes == in.bytes))
+            return refuse_overlap();
+    }
     return ANAX_OK;
 }
 
+/* `sorted` is empty, and has room for a block for each rank. */
+static anax_status check_apart(const anax_comm *comm, const struct buffer *send,
+                               struct sorted_blocks *sorted)
+{
+    const struct buffer *recv = sorted->recv;
+    const bool may_meet = ranges_overlap(send->data, dtype_bytes(sorted->type, send->end),
+                                         recv->data, dtype_bytes(sorted->type, recv->end));
+    if (recv->is_ascending && !may_meet)
+        return ANAX_OK;
+    TRY(sort_blocks(sorted, comm->size));
+    return may_meet ? check_send_apart(comm, send, sorted) : ANAX_OK;
+}
+
+/* `layout` has room for five arrays of an entry for each rank: four to keep, and one to work in. */
 static anax_status check_call(const anax_comm *comm, const anax_arguments *arguments,
                               struct buffer *send, struct buffer *recv, size_t *layout)
 {
@@ -112,8 +177,9 @@ static anax_status check_call(const anax_comm *comm, const anax_arguments *argum
     if ((send->has_blocks || recv->has_blocks) && out != in)
         return REFUSE("the count that rank %d sends to itself is %zu, but it expects %zu",
                       comm->rank, out >> dtype_shift(type), in >> dtype_shift(type));
-    TRY(check_blocks_apart(recv, type, comm->size));
-    return check_buffers_apart(comm, send, recv, type);
+    return check_apart(
+        comm, send,
+        &(struct sorted_blocks){recv, type, (int *)(layout + 4 * (size_t)comm->size), 0});
 }
 
 /* `shared` is the buffer whose counts all ranks give alike, if there is one. */
@@ -121,7 +187,7 @@ static anax_status call_collective(anax_comm *comm, anax_arguments arguments, st
                                    struct buffer *recv, const struct buffer *shared,
                                    anax_stream *stream)
 {
-    struct collective_call call = {.layout = malloc(4 * (size_t)comm->size * sizeof(size_t))};
+    struct collective_call call = {.layout = malloc(5 * (size_t)comm->size * sizeof(size_t))};
     const anax_status status = call.layout ? check_call(comm, &arguments, send, recv, call.layout)
                                            : OUT_OF_MEMORY("a copy of the counts");
     if (status != ANAX_OK) {

@@ -10,6 +10,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 target_link_libraries(test_coll_hosts PRIVATE anax_bed)
+anax_add_test(coll/hosts_on_bed $<TARGET_FILE:test_coll_hosts> bed)
 target_compile_definitions(test_coll_topology PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 
 # It takes most of the machine's memory.

@@ -19,7 +19,7 @@ static inline struct deal allgather_deal(const struct team *team, const void *ow
 }
 
 /* Each member's block is in its place in `recv` already. */
-anax_status gather_round_ring(const struct team *team, void *recv, const struct blocks *blocks);
+anax_status gather_round_ring(const struct team *all, void *recv, const struct blocks *blocks);
 anax_status gather_pairwise(const struct team *team, void *recv, const struct blocks *blocks);
 
 #define place_own_block(team, arguments, blocks)                                                   \

@@ -1,6 +1,7 @@
 /* A block that must go d places on travels by the bits of d, with others, so there are only log2(n)
  * messages. Works on a stripe of all blocks at a time: block d of the table has d places to go. */
 #include "coll/alltoall/alltoall.h"
+#include "coll/network/workspace.h"
 #include "coll/steps/exchange.h"
 
 /* Copies the blocks whose index has `bit` into the parcel or back, and returns their size. */
@@ -44,10 +45,12 @@ static anax_status route_stripe(const struct team *team, const anax_arguments *a
 static anax_status run(const struct team *team, const anax_arguments *arguments)
 {
     const struct blocks blocks = send_blocks(team, arguments);
-    const size_t width = team_stripe(team) / 2;
+    struct team roomy;
+    TRY(team_with_room(team, 2 * team_stripe_room(team, blocks.each), &roomy));
+    const size_t width = team_stripe(&roomy) / 2;
     struct chunk stripe;
     for (size_t index = 0; (stripe = chunk_of(blocks.each, width, index)).exists; index++)
-        TRY(route_stripe(team, arguments, &blocks, stripe));
+        TRY(route_stripe(&roomy, arguments, &blocks, stripe));
     return ANAX_OK;
 }
 

@@ -229,7 +229,7 @@ static anax_status run_round(struct crossing *crossing)
 static anax_status cross(struct crossing *crossings, int count)
 {
     size_t ticks = 0;
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = count; i-- > 0;) {
         ticks = MAX(ticks, crossings[i].rounds);
         for (int j = 0; j < crossings[i].stage_count; j++)
             TRY(stage_post(crossings[i].stages[j], 0));

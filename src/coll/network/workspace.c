@@ -19,6 +19,15 @@ anax_status workspace_get(const struct team *team, size_t bytes, char **memory)
     return ANAX_OK;
 }
 
+anax_status team_with_room(const struct team *team, size_t bytes, struct team *roomy)
+{
+    *roomy = *team;
+    if (team->is_one_host || bytes <= team->work_bytes)
+        return ANAX_OK;
+    roomy->work_bytes = (size_t)1 << ceil_log2(MIN(bytes, WORKSPACE_BYTES));
+    return workspace_get(team, roomy->work_bytes, &roomy->work);
+}
+
 void workspace_release(struct workspace *workspace)
 {
     if (!workspace->is_virtual)

@@ -17,6 +17,10 @@ struct workspace {
 /* The memory is this call's alone. The communicator keeps it for the next. */
 anax_status workspace_get(const struct team *team, size_t bytes, char **memory);
 
+/* Copies a team, for an algorithm whose stripes are as wide as its workspace allows. Across hosts
+ * each stripe costs network trips, so the copy has room for `bytes`, up to WORKSPACE_BYTES. */
+anax_status team_with_room(const struct team *team, size_t bytes, struct team *roomy);
+
 void workspace_release(struct workspace *workspace);
 
 #endif

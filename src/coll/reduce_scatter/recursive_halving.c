@@ -1,6 +1,7 @@
 /* Along each dimension of a hypercube, ranks swap halves of what they hold and reduce the half that
  * they keep. The input must stay as it is, so stripes of all blocks are packed into the workspace.
  */
+#include "coll/network/workspace.h"
 #include "coll/reduce_scatter/reduce_scatter.h"
 #include "coll/steps/cube.h"
 
@@ -66,9 +67,11 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 {
     const struct blocks blocks = send_blocks(team, arguments);
     const size_t largest = largest_block(&blocks, team->size);
-    struct stripe stripe = {&blocks, team_stripe(team), 0};
+    struct team roomy;
+    TRY(team_with_room(team, team_stripe_room(team, largest), &roomy));
+    struct stripe stripe = {&blocks, team_stripe(&roomy), 0};
     for (; chunk_of(largest, stripe.width, stripe.index).exists; stripe.index++)
-        TRY(reduce_stripe(team, arguments, &stripe));
+        TRY(reduce_stripe(&roomy, arguments, &stripe));
     return ANAX_OK;
 }
 

@@ -139,6 +139,12 @@ static inline size_t team_stripe(const struct team *team)
     return team->work_bytes >> ceil_log2((uint64_t)team->size);
 }
 
+/* The workspace at which that stripe is a whole block. */
+static inline size_t team_stripe_room(const struct team *team, size_t block)
+{
+    return MIN(block, GIB) << ceil_log2((uint64_t)team->size);
+}
+
 /* One chunk of a message. Even an empty message has a first one, which shows the signature. */
 struct chunk {
     bool exists;

@@ -1,5 +1,7 @@
 #include "coll/steps/tree.h"
 
+#include "coll/network/workspace.h"
+
 void tree_binomial(const struct team *team, int root, struct tree *tree)
 {
     const int place = team_after(team, team->me, -root);
@@ -17,15 +19,17 @@ void tree_chain(const struct team *team, int root, struct tree *tree)
     tree->child_count = tree->children[0] != root;
 }
 
-anax_status tree_each_stripe(const struct team *team, const anax_arguments *arguments,
+anax_status tree_each_stripe(const struct team *all, const anax_arguments *arguments,
                              stripe_function visit)
 {
     const size_t bytes = dtype_bytes(arguments->type, arguments->count);
+    struct team team;
+    TRY(team_with_room(all, team_stripe_room(all, bytes), &team));
     struct tree tree;
-    tree_binomial(team, arguments->root, &tree);
+    tree_binomial(all, arguments->root, &tree);
     struct chunk stripe;
-    for (size_t index = 0; (stripe = chunk_of(bytes, team_stripe(team), index)).exists; index++)
-        TRY(visit(team, arguments, &tree, stripe));
+    for (size_t index = 0; (stripe = chunk_of(bytes, team_stripe(&team), index)).exists; index++)
+        TRY(visit(&team, arguments, &tree, stripe));
     return ANAX_OK;
 }
 

@@ -27,7 +27,7 @@ typedef anax_status (*stripe_function)(const struct team *team, const anax_argum
                                        const struct tree *tree, struct chunk stripe);
 
 /* Gives `visit` the binomial tree, for each stripe of all blocks that the workspace holds. */
-anax_status tree_each_stripe(const struct team *team, const anax_arguments *arguments,
+anax_status tree_each_stripe(const struct team *all, const anax_arguments *arguments,
                              stripe_function visit);
 
 anax_status tree_broadcast(const struct team *team, const struct tree *tree, void *buffer,
