@@ -81,10 +81,10 @@ class Runner:
     cpus: tuple[int, ...]
     isolation: tuple[str, ...]
 
-    def command(self, contender: Contender, ranks: int) -> list[str]:
+    def command(self, contender: Contender, ranks: int, arguments: Sequence[str] = ()) -> list[str]:
         # Open MPI may undo the affinity that it inherits, and `anax run` shares out its own.
         confine = ["taskset", "-c", ",".join(map(str, self.cpus))]
-        program = list(contender.program) + (list(CROWDED_EFFORT) if contender.crowded else [])
+        program = [*contender.program, *(CROWDED_EFFORT if contender.crowded else ()), *arguments]
         if contender.is_anax:
             return [*confine, *contender.launcher, "-n", str(ranks), "--", *program]
         return [*contender.launcher, "-n", str(ranks), *confine, *program]
@@ -93,8 +93,8 @@ class Runner:
         """The cells, which all have the same rank count, run in the order given."""
         ranks = cells[0].ranks
         seconds = BASE_SECONDS + SECONDS_PER_MIB * sum(cell.size for cell in cells) / MIB
-        command = [*self.isolation, *self.command(contender, ranks), "--raw"]
-        command += [word for cell in cells for word in (cell.operation, str(cell.size))]
+        arguments = [word for cell in cells for word in (cell.operation, str(cell.size))]
+        command = [*self.isolation, *self.command(contender, ranks, ["--raw", *arguments])]
 
         started = time.monotonic()
         status, output, errors = _run_limited(command, seconds)

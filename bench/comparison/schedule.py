@@ -15,7 +15,7 @@ from .intervals import Estimate
 from .launch import Launch
 from .placement import UNPROBED, Placement
 from .records import BF16_ALLREDUCE, PAIR, Cell, Results, Run, describe
-from .targets import TARGETS, judge
+from .targets import TARGETS, Target, judge
 
 MIN_PAIRS = 9  # the fewest whose interval leaves out the extremes
 MIN_RUNS = 3  # of every peer that is not clearly beaten
@@ -69,7 +69,10 @@ def _needed(
 
 
 class Schedule:
-    def __init__(self, contenders: Sequence[Contender], results: Results) -> None:
+    def __init__(
+        self, contenders: Sequence[Contender], results: Results, targets: Sequence[Target] = TARGETS
+    ) -> None:
+        self._targets = targets
         self._contenders = contenders
         self._results = results
         self._cell_failures: Counter[tuple[Contender, Cell]] = Counter()
@@ -95,7 +98,7 @@ class Schedule:
         return wanted
 
     def _wanted(self, analysis: Analysis) -> Wanted:
-        in_doubt = {ratio for target in TARGETS for ratio in judge(target, analysis).in_doubt}
+        in_doubt = {ratio for target in self._targets for ratio in judge(target, analysis).in_doubt}
         by_placement = {
             placement: self._wanted_in(analysis, placement, set() if index else in_doubt)
             for index, placement in enumerate(analysis.placements)

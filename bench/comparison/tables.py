@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from .analysis import Analysis, Ratio
 from .intervals import CONFIDENCE_PERCENT, Estimate
+from .network import Scenario
 from .placement import UNPROBED, Placement
 from .records import ANAX, BF16_ALLREDUCE, Cell, Results, describe, format_size
 from .sections import Section, find_sections, format_number
@@ -53,12 +54,11 @@ def _outcome_row(outcome: Outcome) -> list[str]:
     return [target.description, bound, figure, outcome.verdict.value, "; ".join(notes)]
 
 
-def _targets(analysis: Analysis) -> list[str]:
-    outcomes = [judge(target, analysis) for target in TARGETS]
+def _targets(title: str, outcomes: Sequence[Outcome]) -> list[str]:
     counts = {verdict: sum(each.verdict is verdict for each in outcomes) for verdict in Verdict}
     rows = [_outcome_row(outcome) for outcome in outcomes if outcome.figure]
     return [
-        "## Targets",
+        f"## {title}",
         ", ".join(f"{count} {verdict.value}" for verdict, count in counts.items() if count) + ".",
         *([_table(["target", "bound", "measured", "verdict", "note"], rows)] if rows else []),
     ]
@@ -73,8 +73,8 @@ def _placements(analysis: Analysis) -> list[str]:
     return ["## Placement of the two cores", _table(header, rows)] if rows else []
 
 
-def _problems(results: Results) -> list[str]:
-    items = "\n".join(f"- {problem}" for problem in results.problems)
+def _problems(problems: Sequence[str]) -> list[str]:
+    items = "\n".join(f"- {problem}" for problem in problems)
     return ["## Problems", items] if items else []
 
 
@@ -88,7 +88,7 @@ def _time(analysis: Analysis, contender: str, cell: Cell, placement: Placement) 
     return text + ("\\*" if len(analysis.samples(contender, cell, placement)) < FEW_RUNS else "")
 
 
-def _section(analysis: Analysis, section: Section) -> list[str]:
+def _section(analysis: Analysis, section: Section, title: str) -> list[str]:
     cells, placement = section.cells, section.placement
     meaning = "time over f32's" if section.operation == BF16_ALLREDUCE else "speed-up"
     ratios = [
@@ -102,7 +102,7 @@ def _section(analysis: Analysis, section: Section) -> list[str]:
         for name in section.contenders
     ]
     sizes = [format_size(cell.size) if cell.size else "" for cell in cells]
-    return [f"### {section.title}", _table(["", *sizes], ratios + times)]
+    return [f"### {title}", _table(["", *sizes], ratios + times)]
 
 
 def _sections(results: Results, analysis: Analysis) -> list[str]:
@@ -115,24 +115,63 @@ def _sections(results: Results, analysis: Analysis) -> list[str]:
         elif own:
             blocks.append(f"## 2 ranks, {placement.name} placement ({placement.latency_ns:.0f} ns)")
         for section in own:
-            blocks += _section(analysis, section)
+            blocks += _section(analysis, section, section.title)
     return blocks
 
 
 def summary(results: Results, analysis: Analysis) -> str:
-    return "\n\n".join([*_placements(analysis), *_targets(analysis), *_problems(results)]) + "\n"
+    targets = _targets("Targets", [judge(target, analysis) for target in TARGETS])
+    return "\n\n".join([*_placements(analysis), *targets, *_problems(results.problems)]) + "\n"
+
+
+def _commands(results: Results) -> str:
+    return "\n".join(f"# {name}\n{command}" for name, command in results.commands.items())
+
+
+def _setup(results: Results) -> str:
+    return "\n".join(f"- {name}: {value}" for name, value in results.setup.items())
+
+
+def network_summary(measured: Mapping[Scenario, Results]) -> str:
+    outcomes = [
+        outcome
+        for scenario, results in measured.items()
+        for outcome in scenario.outcomes(results, Analysis(results.runs))
+    ]
+    problems = [
+        f"{scenario.title}: {problem}"
+        for scenario, results in measured.items()
+        for problem in results.problems
+    ]
+    return "\n\n".join([*_targets("Targets across hosts", outcomes), *_problems(problems)]) + "\n"
+
+
+def network_report(measured: Mapping[Scenario, Results]) -> str:
+    blocks = [
+        "# Allreduce across hosts, beside Open MPI over TCP",
+        "The hosts are network namespaces of one machine, and all ranks share two cores.",
+        LEGEND,
+        network_summary(measured).rstrip(),
+    ]
+    for scenario, results in measured.items():
+        analysis = Analysis(results.runs)
+        blocks += [f"## {scenario.title}", _setup(results)]
+        for section in find_sections(results, analysis):
+            is_probed = section.placement != UNPROBED
+            title = f"{section.placement.name} placement" if is_probed else section.title
+            blocks += _section(analysis, section, title)
+        blocks.append(f"```sh\n{_commands(results)}\n```")
+    return "\n\n".join(blocks) + "\n"
 
 
 def report(results: Results, analysis: Analysis) -> str:
-    setup = "\n".join(f"- {name}: {value}" for name, value in results.setup.items())
-    commands = "\n".join(f"# {name}\n{command}" for name, command in results.commands.items())
     blocks = [
         "# Anax beside other libraries",
-        setup,
+        _setup(results),
         LEGEND,
         summary(results, analysis).rstrip(),
         *_sections(results, analysis),
         "## Commands",
-        f"```sh\n{commands}\n```",
+        f"```sh\n{_commands(results)}\n```",
     ]
     return "\n\n".join(blocks) + "\n"
