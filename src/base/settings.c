@@ -13,6 +13,7 @@
 
 struct entry {
     anax_setting about;
+    /* NULL for a setting that a layer on top of the library reads. */
     anax_status (*parse)(const struct entry *entry, const char *text, void *field);
     size_t field;
     int least, most;            /* of an integer */
@@ -174,6 +175,13 @@ static const struct entry entries[] = {
       "The most bytes that one process records; later events are counted as dropped.", 0},
      parse_text,
      FIELD(record_limit)},
+    {{"ANAX_MPI_REPORT", "0", "1 has libanax-mpi say at the end how many calls it served.", 0},
+     .parse = NULL},
+    {{"ANAX_MPI_TRAFFIC", "",
+      "A file to which libanax-mpi writes the point-to-point traffic matrix.", 0},
+     .parse = NULL},
+    {{"ANAX_MPIRUN", "", "The launcher that `anax run --mpi` uses; by default mpirun.", 0},
+     .parse = NULL},
     {{"ANAX_PACKAGES", "", "The folder under which operator packages are installed and trusted.",
       0},
      parse_text,
@@ -190,7 +198,8 @@ anax_status settings_read(struct settings *settings)
     for (const struct entry *entry = entries; entry < entries + LENGTH(entries); entry++) {
         const char *text = getenv(entry->about.name);
         text = text && *skip_spaces(text) ? skip_spaces(text) : entry->about.default_value;
-        TRY(entry->parse(entry, text, (char *)settings + entry->field));
+        if (entry->parse)
+            TRY(entry->parse(entry, text, (char *)settings + entry->field));
     }
     return ANAX_OK;
 }

@@ -51,6 +51,7 @@ struct anax_comm {
     struct manners manners;
     struct roster *roster;
     struct address address; /* at which other hosts reach this rank; none on one host */
+    struct secret secret;   /* of the job; those of derived communicators are made from it */
     bool is_virtual;
     void *collectives; /* belongs to the layer above */
     anax_window scratch;

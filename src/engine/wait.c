@@ -13,10 +13,10 @@
 /* How long a call that a failure has spared may go on stalling. */
 #define GRACE (100 * MILLISECOND)
 
-/* A waiter moves the fabric itself for this long after anything has happened, and yields between
- * polls after the first part of that. */
+/* A waiter moves the fabric itself for this long after anything has happened. It yields only in the
+ * second half: that may cost it a whole time slice, and most answers come in the first. */
 #define POLL_TIME MILLISECOND
-#define EAGER_POLL_TIME (20 * MICROSECOND)
+#define EAGER_POLL_TIME (POLL_TIME / 2)
 
 /* A link also breaks when its peer has died or left, which the liveness links explain better. */
 #define TIME_TO_EXPLAIN_BREAK (2 * SECOND)

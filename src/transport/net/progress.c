@@ -71,8 +71,10 @@ static bool advance(struct fabric *fabric)
 
 bool fabric_poll(struct fabric *fabric)
 {
-    if (!spin_try_lock(&fabric->lock))
+    if (!spin_try_lock(&fabric->lock)) {
+        sched_yield(); /* the holder does the same work, and may need this core for it */
         return false;
+    }
     const bool has_moved = advance(fabric);
     progress_note_visit(&fabric->progress, !list_empty(&fabric->busy_links));
     spin_unlock(&fabric->lock);
