@@ -117,6 +117,8 @@ ANAX_API anax_status anax_declare_access_at(const void *address, size_t bytes, i
 /* Tells a recording how to judge this process, or this virtual rank. Traits add up. */
 ANAX_API void anax_declare_traits(uint32_t traits);
 
+struct anax_machine;
+
 typedef struct anax_virtual_job {
     size_t size; /* sizeof(anax_virtual_job) */
     /* What each rank does. It may use blocking calls and streams of its own, and must not destroy
@@ -128,8 +130,8 @@ typedef struct anax_virtual_job {
     int ranks;
     int ranks_per_host; /* 0 puts all on one host */
     /* Optional: a label for each rank, equal within a domain of that layer. `host_of_rank` replaces
-     * `ranks_per_host`. Without labels a host has one cache and one NUMA node, and all hosts share
-     * one router, chassis and group. */
+     * `ranks_per_host`. Without labels a host has one cache and one NUMA node, and a layer above
+     * the host is unknown, as for real ranks. */
     const int *cache_of_rank;
     const int *numa_of_rank;
     const int *host_of_rank;
@@ -139,6 +141,7 @@ typedef struct anax_virtual_job {
     /* The CPUs of a host. With fewer than its ranks, algorithms take their paths for a crowded
      * host. 0 gives each rank its own. */
     size_t cpus_per_host;
+    const struct anax_machine *machine; /* whose figures choose algorithms; may be NULL */
 } anax_virtual_job;
 
 /* Runs the job and returns its first failure. Windows and virtual buffers are addresses with no

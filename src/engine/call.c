@@ -39,7 +39,7 @@ anax_status anax_call_at(const anax_call_spec *spec, anax_stream *stream, const 
 {
     static const struct task_type type = {ANAX_TASK_CALL, .run = run_call};
     struct task task = {.site = site, .call = spec};
-    CHECK_TASK("anax_call", stream, check_call(spec, &task.is_virtual));
+    CHECK_TASK_AT("anax_call", stream, site, check_call(spec, &task.is_virtual));
     return task_issue(&type, &task, stream);
 }
 
@@ -60,7 +60,7 @@ anax_status anax_declare_access_at(const void *address, size_t bytes, int is_sto
     const anax_call_spec spec = {sizeof spec, .reads = &range, .writes = &range,
                                  .read_count = !is_store, .write_count = !!is_store};
     struct task task = {.site = site, .call = &spec};
-    CHECK_TASK(is_store ? "anax_declare_store" : "anax_declare_load", stream,
-               check_range("the declared range", address, bytes, &task.is_virtual));
+    CHECK_TASK_AT(is_store ? "anax_declare_store" : "anax_declare_load", stream, site,
+                  check_range("the declared range", address, bytes, &task.is_virtual));
     return task_issue(&type, &task, stream);
 }

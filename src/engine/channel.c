@@ -1,19 +1,40 @@
 #include "engine/channel.h"
 
+#include "engine/journal.h"
 #include "engine/remote.h"
 #include "engine/signature.h"
+#include "engine/virtual_channel.h"
 
 #include <stdlib.h>
+
+static bool leaves_host(const anax_comm *comm, int peer)
+{
+    const int *hosts = comm->roster->domain_of_rank[ANAX_LAYER_HOST];
+    return hosts[peer] != hosts[comm->rank];
+}
+
+void channel_init(anax_channel *channel, anax_comm *comm, int peer, int lane)
+{
+    const struct transport *transport = comm->transport;
+    *channel = (anax_channel){
+        .comm = comm,
+        .generation = comm->generation,
+        .peer = peer,
+        .lane = lane,
+        .peer_bell = &comm->board->pages[peer].bell,
+        .ring_bytes = leaves_host(comm, peer) && transport->remote_ring_bytes
+                          ? transport->remote_ring_bytes
+                          : transport->ring_bytes,
+        .inbox = {.taken = counter_origin, .set_aside = LIST_INIT(channel->inbox.set_aside)},
+        .outbox = {.posted = counter_origin, .known_taken = counter_origin},
+    };
+}
 
 static anax_status connect_channel(anax_channel *channel)
 {
     struct transport *transport = channel->comm->transport;
-    const int *hosts = channel->comm->roster->domain_of_rank[ANAX_LAYER_HOST];
-    const bool is_remote = hosts[channel->peer] != hosts[transport->rank];
     const int lane = channel->lane - FIRST_LANE;
-    channel->ring_bytes = is_remote && transport->remote_ring_bytes ? transport->remote_ring_bytes
-                                                                    : transport->ring_bytes;
-    if (!is_remote || !transport->fabric) {
+    if (!leaves_host(channel->comm, channel->peer) || !transport->fabric) {
         channel->quick = channel->comm;
         return transport->ops->connect(transport, channel->peer, lane, &channel->in, &channel->out);
     }
@@ -33,18 +54,11 @@ static anax_status open_locked(anax_comm *comm, int peer, int lane, anax_channel
     anax_channel *_Atomic *slot = &group->channels[peer % PEERS_PER_GROUP][lane - FIRST_LANE];
     anax_channel *made = load_relaxed(slot);
     if (!made) {
-        made = malloc(sizeof *made);
+        made = calloc(1, sizeof *made + sizeof *made->notifies);
         if (!made)
             return OUT_OF_MEMORY("a channel");
-        *made = (anax_channel){
-            .comm = comm,
-            .generation = comm->generation,
-            .peer = peer,
-            .lane = lane,
-            .peer_bell = &comm->board->pages[peer].bell,
-            .inbox = {.taken = counter_origin, .set_aside = LIST_INIT(made->inbox.set_aside)},
-            .outbox = {.posted = counter_origin, .known_taken = counter_origin},
-        };
+        channel_init(made, comm, peer, lane);
+        made->notifies = (struct notify_books *)(made + 1);
         const anax_status status = connect_channel(made);
         if (status != ANAX_OK) {
             free(made);
@@ -71,6 +85,8 @@ anax_status anax_channel_get(anax_comm *comm, int peer, int lane, anax_channel *
     REQUIRE(channel);
     if (UNLIKELY(lane < FIRST_LANE || lane >= ANAX_USER_LANES))
         return REFUSE("the lane is %d, but yours are 0 to %d", lane, ANAX_USER_LANES - 1);
+    if (UNLIKELY(comm->is_virtual))
+        return virtual_channel_get(comm, peer, lane, channel);
     struct channel_group *group = load_acquire(&comm->groups[(unsigned)peer / PEERS_PER_GROUP]);
     anax_channel *found =
         group ? load_acquire(&group->channels[(unsigned)peer % PEERS_PER_GROUP][lane - FIRST_LANE])
@@ -81,20 +97,38 @@ anax_status anax_channel_get(anax_comm *comm, int peer, int lane, anax_channel *
     return ANAX_OK;
 }
 
-static void close_channel(anax_channel *channel)
+struct kept_letter *keep_letter(const struct letter *letter)
 {
-    if (!channel)
-        return;
-    for (struct link *head = &channel->inbox.set_aside, *link = head->next, *next; link != head;
-         link = next) {
+    struct kept_letter *kept = malloc(sizeof *kept + (letter->data ? letter->bytes : 0));
+    if (!kept)
+        return NULL;
+    kept->letter = *letter;
+    if (letter->data)
+        kept->letter.data = memcpy(kept->data, letter->data, letter->bytes);
+    return kept;
+}
+
+void free_letters(struct link *letters)
+{
+    for (struct link *link = letters->next, *next; link != letters; link = next) {
         next = link->next;
         free(link); /* it starts its block */
     }
+}
+
+static void close_channel(anax_channel *channel)
+{
+    if (channel)
+        free_letters(&channel->inbox.set_aside);
     free(channel);
 }
 
 void channels_close(anax_comm *comm)
 {
+    if (comm->is_virtual) {
+        virtual_channels_close(comm);
+        return;
+    }
     for (size_t i = 0; i < divide_up((size_t)comm->size, PEERS_PER_GROUP); i++) {
         struct channel_group *group = load_acquire(&comm->groups[i]);
         for (int peer = 0; group && peer < PEERS_PER_GROUP; peer++)
@@ -138,7 +172,7 @@ static ALWAYS_INLINE uint64_t record(anax_channel *channel, int index, const ana
 {
     struct port_notify *notify = &channel->out->notifies[index];
     struct bell *bell = channel->peer_bell;
-    const uint64_t number = ++channel->recorded[index], count = counter_origin + number;
+    const uint64_t number = ++channel->notifies->recorded[index], count = counter_origin + number;
     if (channel->lane == ANAX_LANE_COLLECTIVE)
         store_release(&notify->keys[number % NOTIFY_KEYS], within->key);
     store_release(&notify->count, count); /* publishes the stream's earlier tasks */
@@ -149,7 +183,7 @@ static ALWAYS_INLINE uint64_t record(anax_channel *channel, int index, const ana
 static NOINLINE anax_status record_remotely(struct task *task, uint64_t call, uint64_t key)
 {
     anax_channel *channel = task->channel;
-    task->number = ++channel->recorded[task->index];
+    task->number = ++channel->notifies->recorded[task->index];
     for (bool is_sent = false; !is_sent;) {
         struct hurdle hurdle = {0};
         const anax_status status = link_record(channel->link, channel->lane - FIRST_LANE,
@@ -197,14 +231,14 @@ static anax_status run_wait(struct task *task, anax_stream *within)
     const counter *count = &channel->in->notifies[task->index].count;
     const uint64_t call = call_within(within, channel->comm);
     TRY(comm_health(channel->comm, call));
-    task->number = task->consumes ? channel->consumed[task->index] + 1 : task->value;
+    task->number = task->consumes ? channel->notifies->consumed[task->index] + 1 : task->value;
     if (task->number == 0)
         return ANAX_OK;
     const uint64_t value = counter_origin + task->number;
     if (load_acquire(count) < value)
         TRY(channel_await(channel, call, count, value, task->timeout, "a notify"));
     if (task->consumes)
-        channel->consumed[task->index]++;
+        channel->notifies->consumed[task->index]++;
     return is_of_this_call(channel, task->index, task->number, within)
                ? ANAX_OK
                : check_foreign_record(channel, task->index, value);
@@ -228,7 +262,9 @@ static inline anax_status check_signal(const struct task *task, const anax_strea
 static ALWAYS_INLINE anax_status issue(const char *name, const struct task_type *type,
                                        struct task *task, anax_stream *stream)
 {
-    CHECK_TASK(name, stream, check_signal(task, stream));
+    CHECK_TASK_AT(name, stream, task->site, check_signal(task, stream));
+    if (UNLIKELY(task->channel->twin) && type->kind != ANAX_TASK_FLUSH)
+        CHECK_TASK_AT(name, stream, task->site, virtual_channel_open_notifies(task->channel));
     task->comm = task->channel->comm;
     return task_issue(type, task, stream);
 }
@@ -249,7 +285,9 @@ anax_status anax_channel_record_at(anax_channel *channel, int index, anax_stream
 {
     if (UNLIKELY(!is_quick_on(channel, stream) || (unsigned)index >= ANAX_CHANNEL_NOTIFIES))
         return issue_record(channel, index, stream, site);
-    record(channel, index, stream);
+    const uint64_t number = record(channel, index, stream);
+    if (UNLIKELY(stream->pen))
+        journal_quick_record(channel, index, stream, site, number);
     return ANAX_OK;
 }
 
@@ -267,10 +305,13 @@ anax_status anax_channel_wait_at(anax_channel *channel, int index, double timeou
     if (LIKELY(is_quick_on(channel, stream) && (unsigned)index < ANAX_CHANNEL_NOTIFIES &&
                timeout >= 0)) {
         const counter *count = &channel->in->notifies[index].count;
-        const uint64_t number = channel->consumed[index] + 1, value = counter_origin + number;
+        const uint64_t number = channel->notifies->consumed[index] + 1,
+                       value = counter_origin + number;
         if ((load_acquire(count) >= value || spin_until(count, value)) &&
             is_of_this_call(channel, index, number, stream)) {
-            channel->consumed[index] = number;
+            channel->notifies->consumed[index] = number;
+            if (UNLIKELY(stream->pen))
+                journal_quick_wait(channel, index, stream, site, number);
             return ANAX_OK;
         }
     }
@@ -290,7 +331,7 @@ anax_status anax_channel_wait_until_at(anax_channel *channel, int index, uint64_
 {
     struct task task = {
         .site = site, .channel = channel, .index = index, .timeout = timeout, .value = value};
-    CHECK_TASK("anax_channel_wait_until", stream, check_counting_lane(channel));
+    CHECK_TASK_AT("anax_channel_wait_until", stream, site, check_counting_lane(channel));
     return issue("anax_channel_wait_until", &wait_type, &task, stream);
 }
 

@@ -10,15 +10,38 @@
 struct outbox {
     spinlock lock;
     uint64_t posted;
-    uint64_t known_taken; /* the peer's counter when it was last read */
-    uint64_t ring_end;    /* counts every byte ever used, like the starts */
-    uint64_t ring_starts[ANAX_MAILBOX_DEPTH];
+    uint64_t known_taken;                     /* the peer's counter when it was last read */
+    uint64_t ring_end;                        /* counts every byte ever used, like the starts */
+    uint32_t ring_starts[ANAX_MAILBOX_DEPTH]; /* their low bits */
     struct ring_writer writer;
+};
+
+/* A post that has arrived. */
+struct letter {
+    uint64_t number, key, total;
+    size_t bytes;
+    const void *data; /* NULL if it came from memory that is not there */
+};
+
+struct kept_letter {
+    struct link link;
+    struct letter letter;
+    uint64_t data[];
+};
+
+/* A copy, with its data; NULL without memory. */
+struct kept_letter *keep_letter(const struct letter *letter);
+void free_letters(struct link *letters);
+
+struct notify_books {
+    uint64_t recorded[ANAX_CHANNEL_NOTIFIES];
+    uint64_t consumed[ANAX_CHANNEL_NOTIFIES];
 };
 
 struct inbox {
     spinlock lock;
     counter taken;
+    counter arrived;       /* between virtual ranks */
     struct link set_aside; /* payloads that were passed over for another tag */
     size_t set_aside_bytes;
     counter changes; /* to that list */
@@ -35,11 +58,14 @@ struct anax_channel {
     struct bell *peer_bell;
     size_t ring_bytes;
     struct peer_link *link; /* NULL within a host */
+    anax_channel *twin;     /* the peer's end, between virtual ranks; otherwise NULL */
+    struct notify_books *notifies;
     struct inbox inbox;
     struct outbox outbox;
-    uint64_t recorded[ANAX_CHANNEL_NOTIFIES];
-    uint64_t consumed[ANAX_CHANNEL_NOTIFIES];
 };
+
+/* Leaves it unconnected. */
+void channel_init(anax_channel *channel, anax_comm *comm, int peer, int lane);
 
 void channels_close(anax_comm *comm);
 

@@ -102,9 +102,9 @@ anax_status anax_event_record_at(anax_event *event, anax_stream *stream, const c
     static const struct task_type type = {ANAX_TASK_RECORD,   .flags = ANAX_TASK_ON_EVENT,
                                           .run = run_record,  .skip = skip_record,
                                           .hold = hold_point, .drop = drop_point};
-    CHECK_TASK("anax_event_record", stream, check_event(event));
+    CHECK_TASK_AT("anax_event_record", stream, site, check_event(event));
     struct point *point = malloc(sizeof *point);
-    CHECK_TASK("anax_event_record", stream, point ? ANAX_OK : OUT_OF_MEMORY("an event"));
+    CHECK_TASK_AT("anax_event_record", stream, site, point ? ANAX_OK : OUT_OF_MEMORY("an event"));
     *point = (struct point){1, .queue = stream ? stream->queue : NULL, .id = new_object_id()};
     struct task task = {.site = site, .object = point, .object_id = point->id};
     const anax_status status = task_issue(&type, &task, stream);
@@ -124,7 +124,7 @@ anax_status anax_event_wait_at(anax_event *event, anax_stream *stream, const cha
     static const struct task_type type = {ANAX_TASK_WAIT,     .flags = ANAX_TASK_ON_EVENT,
                                           .run = run_wait,    .skip = skip_wait,
                                           .hold = hold_point, .drop = drop_point};
-    CHECK_TASK("anax_event_wait", stream, check_event(event));
+    CHECK_TASK_AT("anax_event_wait", stream, site, check_event(event));
     struct point *point = point_of(event);
     if (!point)
         return ANAX_OK;

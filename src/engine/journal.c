@@ -1,21 +1,16 @@
 /* Describing tasks, and writing when they begin and end. */
 #include "base/dtype.h"
 #include "base/hash.h"
-#include "engine/channel.h"
 #include "engine/journal_file.h"
+#include "engine/mailbox.h"
 #include "engine/scheduler.h"
 #include "engine/signature.h"
 
 #include <stdlib.h>
 
-enum { SLOT_VALUES = 30 };
-
-/* No description starts like this. */
-#define NOTHING_KEPT UINT64_MAX
-
 struct slot {
+    uint64_t digest; /* of the description */
     uint64_t number, step;
-    uint64_t values[SLOT_VALUES];
 };
 
 struct pen {
@@ -82,24 +77,26 @@ NOINLINE struct pen *journal_pen(void)
 
 /* ---- Descriptions ----
  *
- * One function goes through a task's values, in two ways. It first compares them with those in the
- * slot. Only if they differ does it write them out, and announce what they name. */
+ * One function goes through a task's values, in two ways. It first makes a digest of them. Only if
+ * the slot has another does it write them out, and announce what they name. */
 
 struct describer {
     const struct pen *pen;
-    const uint64_t *kept; /* when comparing */
-    uint64_t difference;
-    char *to; /* when writing */
+    uint64_t digest, salt;
+    char *to;
     bool is_writing;
 };
 
+/* No term depends on the one before, so they are all worked out side by side. */
 static ALWAYS_INLINE void put(struct describer *describer, uint64_t value)
 {
     if (describer->is_writing) {
         memcpy(describer->to, &value, sizeof value);
         describer->to += sizeof value;
     } else {
-        describer->difference |= *describer->kept++ ^ value;
+        describer->salt += UINT64_C(0x9e3779b97f4a7c15);
+        describer->digest +=
+            mix_pair(value ^ describer->salt, value ^ UINT64_C(0xd6e8feb86659fd93));
     }
 }
 
@@ -118,6 +115,10 @@ static ALWAYS_INLINE void put_text(struct describer *describer, const char *text
 static ALWAYS_INLINE void put_address(struct describer *describer, const void *address)
 {
     const struct region *region = region_find(address);
+    if (!describer->is_writing) { /* the rest follows from this */
+        put(describer, (uintptr_t)address + (region ? region->id : 0));
+        return;
+    }
     if (!region || UNLIKELY(!region_holds(region, address, 0))) {
         const uintptr_t at = (uintptr_t)address;
         const bool is_local =
@@ -126,8 +127,7 @@ static ALWAYS_INLINE void put_address(struct describer *describer, const void *a
         put(describer, is_local ? JOURNAL_STACK : JOURNAL_ORDINARY);
         return;
     }
-    if (describer->is_writing)
-        journal_announce_region(region);
+    journal_announce_region(region, region->id);
     put(describer,
         region_part_of(region, address) << PLACE_BITS | region_offset_of(region, address));
     put(describer, region->id);
@@ -228,7 +228,7 @@ static ALWAYS_INLINE bool has_move(anax_task_kind kind)
     return kind == ANAX_TASK_MOVE || kind == ANAX_TASK_POST || kind == ANAX_TASK_TAKE;
 }
 
-static ALWAYS_INLINE size_t count_values(const struct subject *subject)
+static size_t count_values(const struct subject *subject)
 {
     const struct task *task = subject->task;
     size_t operands = 0, more = 1;
@@ -248,19 +248,16 @@ static ALWAYS_INLINE size_t count_values(const struct subject *subject)
     return JOURNAL_HEAD_VALUES + more + operands * JOURNAL_OPERAND_VALUES;
 }
 
-/* The count of values is part of the first, so that descriptions of two lengths always differ. */
-static ALWAYS_INLINE void put_task(struct describer *describer, const struct subject *subject,
-                                   size_t values)
+static ALWAYS_INLINE void put_task(struct describer *describer, const struct subject *subject)
 {
     const struct task *task = subject->task;
     const anax_task_kind kind = subject->kind;
     const anax_comm *comm = subject->comm;
     const anax_channel *channel = task->channel;
     const bool has_index = kind == ANAX_TASK_RECORD || kind == ANAX_TASK_WAIT;
-    put(describer,
-        pair_of((uint32_t)values, kind | task_flags(task) << 8 |
-                                      (uint32_t)(uint8_t)(channel ? channel->lane : 0) << 16 |
-                                      (uint32_t)(has_index ? task->index : 0) << 24));
+    const uint8_t lane = (uint8_t)(channel ? channel->lane : 0),
+                  index = (uint8_t)(has_index ? task->index : 0);
+    put(describer, kind | task_flags(task) << 8 | (uint32_t)lane << 16 | (uint32_t)index << 24);
     put(describer,
         pair_of((uint32_t)(channel ? channel->peer : -1), (uint32_t)(comm ? comm->rank : -1)));
     put_text(describer, task->site);
@@ -298,20 +295,15 @@ static ALWAYS_INLINE struct subject subject_of(const struct task *task, anax_tas
     return subject;
 }
 
-static NOINLINE void write_description(struct pen *pen, struct slot *slot, const struct task *task,
-                                       const anax_stream *within)
+static NOINLINE void write_description(struct pen *pen, struct task copy, const anax_stream *within)
 {
-    const struct subject subject = subject_of(task, task->type->kind, within);
+    const struct subject subject = subject_of(&copy, copy.type->kind, within);
     const size_t values = count_values(&subject);
     char *start = sheet_begin_escape(&pen->sheet, values);
     if (!start)
         return;
-    put_task(&(struct describer){pen, .to = start, .is_writing = true}, &subject, values);
+    put_task(&(struct describer){pen, .to = start, .is_writing = true}, &subject);
     sheet_finish_escape(&pen->sheet, JOURNAL_DESCRIPTION, values);
-    if (values <= SLOT_VALUES)
-        memcpy(slot->values, start, values * sizeof *slot->values);
-    else
-        slot->values[0] = NOTHING_KEPT;
 }
 
 /* An operator's tasks follow its own slot, so that they do not evict each other. */
@@ -333,23 +325,23 @@ static ALWAYS_INLINE unsigned choose_slot(const struct pen *pen, const struct su
 }
 
 /* Returns the slot. */
-static ALWAYS_INLINE unsigned describe_as(anax_task_kind kind, struct pen *pen,
-                                          const struct task *task, const anax_stream *within)
+static ALWAYS_INLINE unsigned describe_subject(struct pen *pen, const struct subject *subject,
+                                               const anax_stream *within)
 {
-    const struct subject subject = subject_of(task, kind, within);
-    const size_t values = count_values(&subject);
-    const unsigned slot = pen->last_slot = choose_slot(pen, &subject, within);
-    struct describer comparer = {pen, .kept = pen->slots[slot].values};
-    if (LIKELY(values <= SLOT_VALUES))
-        put_task(&comparer, &subject, values);
-    if (UNLIKELY(values > SLOT_VALUES || comparer.difference))
-        write_description(pen, &pen->slots[slot], task, within);
+    const unsigned slot = pen->last_slot = choose_slot(pen, subject, within);
+    struct describer digester = {.pen = pen};
+    put_task(&digester, subject);
+    if (UNLIKELY(digester.digest != pen->slots[slot].digest)) {
+        pen->slots[slot].digest = digester.digest;
+        write_description(pen, *subject->task, within);
+    }
     return slot;
 }
 
 static unsigned describe(struct pen *pen, const struct task *task, const anax_stream *within)
 {
-    return describe_as(task->type->kind, pen, task, within);
+    const struct subject subject = subject_of(task, task->type->kind, within);
+    return describe_subject(pen, &subject, within);
 }
 
 /* ---- Words ---- */
@@ -413,4 +405,100 @@ void journal_note(struct pen *pen, const struct task *task, const anax_stream *w
     write_number(pen, slot, task_first_number(task, within));
     write_failure(pen, status);
     write_word(pen, JOURNAL_BEGIN_AND_END, slot, journal_ticks());
+}
+
+/* ---- Short cuts ---- */
+
+static const struct task_type types[] = {
+    [ANAX_TASK_MOVE] = {.kind = ANAX_TASK_MOVE},
+    [ANAX_TASK_RECORD] = {.kind = ANAX_TASK_RECORD},
+    [ANAX_TASK_WAIT] = {.kind = ANAX_TASK_WAIT},
+    [ANAX_TASK_POST] = {.kind = ANAX_TASK_POST},
+    [ANAX_TASK_TAKE] = {.kind = ANAX_TASK_TAKE},
+    [ANAX_TASK_OPERATOR] = {.kind = ANAX_TASK_OPERATOR},
+};
+
+static ALWAYS_INLINE void add_quick(anax_task_kind kind, struct task task,
+                                    const anax_stream *within, uint64_t number)
+{
+    const uint64_t now = journal_ticks();
+    struct pen *pen = within->pen;
+    task.type = &types[kind];
+    const unsigned slot =
+        describe_subject(pen, &(struct subject){&task, kind, .comm = within->comm}, within);
+    write_number(pen, slot, number);
+    write_word(pen, JOURNAL_BEGIN_AND_END, slot, now);
+}
+
+NOINLINE void journal_quick_post(anax_channel *channel, const anax_envelope *envelope,
+                                 const void *payload, size_t bytes, const anax_stream *within,
+                                 const char *site, uint64_t number)
+{
+    add_quick(ANAX_TASK_POST, mail_task(channel, envelope, (void *)payload, bytes, site), within,
+              number - counter_origin);
+}
+
+NOINLINE void journal_quick_take(anax_channel *channel, const anax_envelope *envelope,
+                                 const void *payload, size_t bytes, const anax_stream *within,
+                                 const char *site, uint64_t number)
+{
+    add_quick(ANAX_TASK_TAKE, mail_task(channel, envelope, (void *)payload, bytes, site), within,
+              number - counter_origin);
+}
+
+NOINLINE void journal_quick_take_move(anax_channel *channel, const anax_envelope *envelope,
+                                      const anax_move_spec *move, size_t bytes,
+                                      const anax_stream *within, const char *site, uint64_t number)
+{
+    struct task task = mail_task(channel, envelope, NULL, bytes, site);
+    task.move = move;
+    add_quick(ANAX_TASK_TAKE, task, within, number - counter_origin);
+}
+
+NOINLINE void journal_quick_record(anax_channel *channel, int index, const anax_stream *within,
+                                   const char *site, uint64_t number)
+{
+    add_quick(ANAX_TASK_RECORD, (struct task){.site = site, .channel = channel, .index = index},
+              within, number);
+}
+
+NOINLINE void journal_quick_wait(anax_channel *channel, int index, const anax_stream *within,
+                                 const char *site, uint64_t number)
+{
+    add_quick(ANAX_TASK_WAIT,
+              (struct task){.site = site, .channel = channel, .index = index, .consumes = true},
+              within, number);
+}
+
+NOINLINE void journal_quick_move(const anax_move_spec *move, const anax_stream *within,
+                                 const char *site)
+{
+    add_quick(ANAX_TASK_MOVE, (struct task){.site = site, .move = move}, within, 0);
+}
+
+NOINLINE void journal_quick_copy(void *to, const void *from, size_t bytes,
+                                 const anax_stream *within, const char *site)
+{
+    const anax_source source = {from, ANAX_U8};
+    const anax_destination destination = {to, ANAX_U8, 0};
+    const anax_move_spec move = {sizeof move, bytes, &source, &destination, 1, 1, ANAX_SUM, 0};
+    add_quick(ANAX_TASK_MOVE, (struct task){.site = site, .move = &move}, within, 0);
+}
+
+bool journal_quick_launch(const anax_stream *own, const char *site)
+{
+    const uint64_t now = journal_ticks();
+    const struct task task = {&types[ANAX_TASK_OPERATOR], site, own->comm, .op = own->op};
+    const struct subject subject = subject_of(&task, ANAX_TASK_OPERATOR, NULL);
+    const unsigned slot = describe_subject(own->pen, &subject, NULL);
+    write_number(own->pen, slot, own->call - counter_origin);
+    write_word(own->pen, JOURNAL_BEGIN, slot, now);
+    return subject.arguments != NULL;
+}
+
+anax_status journal_quick_return(struct pen *pen, anax_status status, bool is_all_tasks)
+{
+    write_failure(pen, status);
+    write_word(pen, JOURNAL_END, 0, is_all_tasks ? pen->clock : journal_ticks());
+    return status;
 }

@@ -1,5 +1,6 @@
 #include "engine/journal_file.h"
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "transport/shm/segment.h"
 
@@ -315,7 +316,7 @@ void journal_announce_comm(const anax_comm *comm)
         return;
     const struct journal_comm head = {comm->transport->job, (uint64_t)comm->rank,
                                       (uint64_t)comm->size, comm->post_limit,
-                                      comm->scratch.region->id};
+                                      comm->remote_post_limit};
     const size_t layer_bytes = (size_t)comm->size * sizeof(int32_t);
     const size_t values = (sizeof head + JOURNAL_LAYERS * layer_bytes) / sizeof(uint64_t);
     char *to = sheet_begin_escape(&journal.announcements, values);
@@ -327,15 +328,22 @@ void journal_announce_comm(const anax_comm *comm)
         sheet_finish_escape(&journal.announcements, JOURNAL_COMM, values);
     }
     end_announcement();
+    journal_announce_region(comm->scratch.region, comm->transport->job);
 }
 
-void journal_announce_region(const struct region *region)
+void journal_note_window(const struct region *window, uint64_t call)
+{
+    journal_announce_region(window, hash_word(window->job, call));
+}
+
+void journal_announce_region(const struct region *region, uint64_t name)
 {
     if (!region || !begin_announcement((struct announcement){JOURNAL_REGION, region->id, 0}))
         return;
     const struct journal_region head = {
         .key = region->id,
         .bytes = region->bytes,
+        .name = name,
         .comm = region->is_window ? region->job : 0,
         .is_own = region->is_lendable && !region->is_virtual &&
                   segment_of((struct region *)region)->fd >= 0,

@@ -32,7 +32,7 @@ void sheet_escape(struct sheet *sheet, enum journal_escape kind, uint64_t value,
 /* Each does nothing for NULL, or the second time. */
 void journal_announce_text(const char *text);
 void journal_announce_comm(const anax_comm *comm);
-void journal_announce_region(const struct region *region);
+void journal_announce_region(const struct region *region, uint64_t name);
 
 /* Whether the processor's own counter runs evenly, and alike on all cores. */
 extern bool journal_has_counter;

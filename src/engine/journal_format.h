@@ -85,7 +85,7 @@ static inline bool journal_numbers_at_end(unsigned kind, unsigned flags)
  * Operands start with destinations << 32 | sources. A place is an address, 0 for NULL, or in a
  * region part << PLACE_BITS | offset. */
 enum {
-    JOURNAL_WHAT,  /* from the lowest byte: kind, flags, lane, index; then the count of values */
+    JOURNAL_WHAT,  /* from the lowest byte: kind, flags, lane, index */
     JOURNAL_RANKS, /* peer << 32 | rank */
     JOURNAL_SITE,
     JOURNAL_COMM_KEY,
@@ -106,12 +106,12 @@ enum {
 
 /* The domains of all ranks follow as 32-bit numbers, layer by layer. Each rank announces itself. */
 struct journal_comm {
-    uint64_t key, rank, size, post_limit;
-    uint64_t scratch; /* the key of that region */
+    uint64_t key, rank, size, post_limit, remote_post_limit;
 };
 
 struct journal_region {
     uint64_t key, bytes;
+    uint64_t name;   /* the same on all hosts; for a scratch window, the key of its communicator */
     uint64_t comm;   /* the key of a window's communicator; 0 for shareable memory */
     uint64_t is_own; /* shareable memory that this process allocated */
 };

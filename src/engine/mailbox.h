@@ -4,6 +4,7 @@
 
 #include "base/prefetch.h"
 #include "engine/channel.h"
+#include "engine/journal.h"
 #include "engine/operands.h"
 #include "kernels/kernels.h"
 

@@ -1,4 +1,5 @@
 #include "engine/channel.h"
+#include "engine/journal.h"
 #include "engine/operands.h"
 #include "engine/remote.h"
 #include "engine/start.h"
@@ -78,9 +79,9 @@ static NOINLINE anax_status issue_move(const char *name, anax_channel *channel,
 {
     struct task task = {
         .site = site, .comm = channel ? channel->comm : NULL, .channel = channel, .move = spec};
-    CHECK_TASK(name, stream, check_move(spec, NULL, &task.is_virtual));
+    CHECK_TASK_AT(name, stream, site, check_move(spec, NULL, &task.is_virtual));
     const void *remote;
-    CHECK_TASK(name, stream, route(&task, stream, &remote));
+    CHECK_TASK_AT(name, stream, site, route(&task, stream, &remote));
     return UNLIKELY(remote) ? task_issue(&remote_move_type, &task, stream)
                             : task_issue(&move_type, &task, stream);
 }
@@ -90,6 +91,8 @@ anax_status anax_move_at(const anax_move_spec *spec, anax_stream *stream, const 
     if (UNLIKELY(!is_quick(stream) || !plain_move_bytes(spec, 0)))
         return issue_move("anax_move", NULL, spec, stream, site);
     kernel_move(spec);
+    if (UNLIKELY(stream->pen))
+        journal_quick_move(spec, stream, site);
     return ANAX_OK;
 }
 
@@ -138,6 +141,8 @@ anax_status anax_copy_at(void *to, const void *from, size_t bytes, anax_stream *
                  !is_plain_range(to, bytes) || !is_plain_range(from, bytes)))
         return issue_copy("anax_copy", NULL, to, from, bytes, stream, site);
     kernel_copy(to, from, bytes, false);
+    if (UNLIKELY(stream->pen))
+        journal_quick_copy(to, from, bytes, stream, site);
     return ANAX_OK;
 }
 
@@ -150,36 +155,36 @@ anax_status anax_local_reduce_at(void *to, const void *from, size_t count, anax_
 anax_status anax_read_at(anax_channel *channel, void *to, const void *from, size_t bytes,
                          anax_stream *stream, const char *site)
 {
-    CHECK_TASK("anax_read", stream, check_remote(channel, from, bytes, stream));
+    CHECK_TASK_AT("anax_read", stream, site, check_remote(channel, from, bytes, stream));
     return issue_copy("anax_read", channel, to, from, bytes, stream, site);
 }
 
 anax_status anax_write_at(anax_channel *channel, void *to, const void *from, size_t bytes,
                           anax_stream *stream, const char *site)
 {
-    CHECK_TASK("anax_write", stream, check_remote(channel, to, bytes, stream));
+    CHECK_TASK_AT("anax_write", stream, site, check_remote(channel, to, bytes, stream));
     return issue_copy("anax_write", channel, to, from, bytes, stream, site);
 }
 
 anax_status anax_read_reduce_at(anax_channel *channel, void *to, const void *from, size_t count,
                                 anax_dtype type, anax_op op, anax_stream *stream, const char *site)
 {
-    CHECK_TASK("anax_read_reduce", stream, check_remote(channel, from, count, stream));
+    CHECK_TASK_AT("anax_read_reduce", stream, site, check_remote(channel, from, count, stream));
     return issue_reduce("anax_read_reduce", channel, to, from, count, type, op, stream, site);
 }
 
 anax_status anax_write_reduce_at(anax_channel *channel, void *to, const void *from, size_t count,
                                  anax_dtype type, anax_op op, anax_stream *stream, const char *site)
 {
-    CHECK_TASK("anax_write_reduce", stream, check_remote(channel, to, count, stream));
+    CHECK_TASK_AT("anax_write_reduce", stream, site, check_remote(channel, to, count, stream));
     return issue_reduce("anax_write_reduce", channel, to, from, count, type, op, stream, site);
 }
 
 anax_status anax_write_notify_at(anax_channel *channel, void *to, const void *from, size_t bytes,
                                  int index, anax_stream *stream, const char *site)
 {
-    CHECK_TASK("anax_write_notify", stream, check_notify_index(index));
-    CHECK_TASK("anax_write_notify", stream, check_remote(channel, to, bytes, stream));
+    CHECK_TASK_AT("anax_write_notify", stream, site, check_notify_index(index));
+    CHECK_TASK_AT("anax_write_notify", stream, site, check_remote(channel, to, bytes, stream));
     TRY(issue_copy("anax_write_notify", channel, to, from, bytes, stream, site));
     return anax_channel_record_at(channel, index, stream, site);
 }

@@ -91,7 +91,7 @@ anax_status anax_notify_record_at(anax_notify *notify, anax_stream *stream, cons
 {
     static const struct task_type type = {ANAX_TASK_RECORD, .run = run_record, .skip = skip_record,
                                           .hold = hold_notify, .drop = drop_notify};
-    CHECK_TASK("anax_notify_record", stream, check_notify(notify));
+    CHECK_TASK_AT("anax_notify_record", stream, site, check_notify(notify));
     struct task task = {.site = site, .object = notify, .object_id = notify->id};
     return task_issue(&type, &task, stream);
 }
@@ -100,8 +100,8 @@ static anax_status issue_wait(anax_notify *notify, struct task task, anax_stream
 {
     static const struct task_type type = {ANAX_TASK_WAIT, .run = run_wait, .hold = hold_notify,
                                           .drop = drop_notify};
-    CHECK_TASK("anax_notify_wait", stream, check_notify(notify));
-    CHECK_TASK("anax_notify_wait", stream, check_timeout(task.timeout));
+    CHECK_TASK_AT("anax_notify_wait", stream, task.site, check_notify(notify));
+    CHECK_TASK_AT("anax_notify_wait", stream, task.site, check_timeout(task.timeout));
     task.object = notify;
     task.object_id = notify->id;
     return task_issue(&type, &task, stream);

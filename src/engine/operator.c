@@ -110,13 +110,19 @@ static ALWAYS_INLINE uint64_t number_call(anax_comm *comm)
 }
 
 static ALWAYS_INLINE anax_stream stream_for(anax_comm *comm, const anax_operator *op, uint64_t call,
-                                            bool is_recorded)
+                                            int listeners, struct pen *pen)
 {
     return (anax_stream){.comm = comm,
-                         .quick = is_recorded || comm->is_virtual ? NULL : comm,
+                         .quick = listeners || comm->is_virtual ? NULL : comm,
                          .op = op,
                          .call = call,
-                         .pen = is_recorded && load_relaxed(&is_journaling) ? journal_pen() : NULL};
+                         .pen = pen};
+}
+
+static anax_stream recorded_stream_for(anax_comm *comm, const anax_operator *op, uint64_t call)
+{
+    struct pen *pen = load_relaxed(&is_journaling) ? journal_pen() : NULL;
+    return stream_for(comm, op, call, load_relaxed(&recorders) - (pen != NULL), pen);
 }
 
 /* Its turn has come. */
@@ -159,7 +165,7 @@ static anax_status run_collective(struct task *task, anax_stream *within)
                     (int)sizeof task->op->signature.name, task->op->signature.name);
     const uint64_t call = task->number ? task->number + counter_origin : number_call(comm);
     task->number = call - counter_origin;
-    anax_stream stream = stream_for(comm, task->op, call, load_relaxed(&recorders));
+    anax_stream stream = recorded_stream_for(comm, task->op, call);
     anax_status status = comm_health(comm, call);
     for (uint64_t completed;
          status == ANAX_OK && (completed = load_acquire(&comm->page->completed)) + 1 < call;)
@@ -202,7 +208,7 @@ static ALWAYS_INLINE anax_status run_in_turn(anax_stream *stream, const struct t
 static anax_status run_unnumbered(struct task *task, anax_stream *within)
 {
     (void)within;
-    anax_stream stream = stream_for(task->comm, task->op, NOT_A_CALL, load_relaxed(&recorders));
+    anax_stream stream = recorded_stream_for(task->comm, task->op, NOT_A_CALL);
     const anax_status status = comm_health(task->comm, NOT_A_CALL);
     return status == ANAX_OK ? run_in_turn(&stream, task->turn) : end_in_failure(&stream, status);
 }
@@ -250,7 +256,7 @@ static ALWAYS_INLINE anax_status check_launch(const anax_comm *comm, const anax_
 static ALWAYS_INLINE anax_status launch(anax_comm *comm, const anax_operator *op,
                                         anax_stream *stream, const char *site)
 {
-    CHECK_TASK("anax_launch", stream, check_launch(comm, op));
+    CHECK_TASK_AT("anax_launch", stream, site, check_launch(comm, op));
     struct task task = {.site = site, .comm = comm, .op = op};
     if (op->order == ANAX_ORDER_COLLECTIVE) {
         if (UNLIKELY(call_within(stream, comm) != NOT_A_CALL))
@@ -277,7 +283,7 @@ static anax_status check_operator(const anax_operator *op)
 static NOINLINE anax_status issue_operator(anax_comm *comm, const anax_operator *op,
                                            anax_stream *stream, const char *site)
 {
-    CHECK_TASK("anax_launch", stream, check_operator(op));
+    CHECK_TASK_AT("anax_launch", stream, site, check_operator(op));
     const bool queues = is_queue(stream);
     const anax_status status = launch(comm, op, stream, site);
     if (!queues || status != ANAX_OK)
@@ -290,17 +296,36 @@ static ALWAYS_INLINE bool is_plain_launch(const anax_comm *comm, const anax_oper
 {
     return !stream && comm && op && op->size == sizeof *op && op->run && op->arguments &&
            op->argument_bytes <= GIB && !op->release && comm->generation == process_generation &&
-           !load_relaxed(&recorders) && !board_fails(comm->board, NOT_A_CALL);
+           !board_fails(comm->board, NOT_A_CALL);
 }
 
 static anax_status launch_in_turn(anax_comm *comm, const anax_operator *op)
 {
     struct turn turn;
-    anax_stream stream = stream_for(comm, op, NOT_A_CALL, false);
+    anax_stream stream = stream_for(comm, op, NOT_A_CALL, 0, NULL);
     turn_begin(comm, &turn, op);
     const anax_status status = run_in_turn(&stream, &turn);
     turn_end(comm, &turn);
     return status;
+}
+
+static ALWAYS_INLINE bool can_begin_call(const anax_comm *comm, const anax_operator *op)
+{
+    return op->order == ANAX_ORDER_COLLECTIVE &&
+           load_acquire(&comm->page->completed) == load_relaxed(&comm->issued);
+}
+
+/* The short cut stays open while only the journal listens. */
+static NOINLINE anax_status launch_recorded(anax_comm *comm, const anax_operator *op,
+                                            const char *site)
+{
+    const bool is_alone = load_relaxed(&recorders) == 1 && load_relaxed(&is_journaling);
+    struct pen *pen = is_alone && can_begin_call(comm, op) ? journal_pen() : NULL;
+    if (!pen)
+        return issue_operator(comm, op, NULL, site);
+    anax_stream own = stream_for(comm, op, number_call(comm), 0, pen);
+    const bool is_all_tasks = journal_quick_launch(&own, site);
+    return journal_quick_return(pen, run_call(&own), is_all_tasks);
 }
 
 anax_status anax_launch_at(anax_comm *comm, const anax_operator *op, anax_stream *stream,
@@ -308,9 +333,10 @@ anax_status anax_launch_at(anax_comm *comm, const anax_operator *op, anax_stream
 {
     if (UNLIKELY(!is_plain_launch(comm, op, stream)))
         return issue_operator(comm, op, stream, site);
-    if (op->order == ANAX_ORDER_COLLECTIVE &&
-        load_acquire(&comm->page->completed) == load_relaxed(&comm->issued)) {
-        anax_stream own = stream_for(comm, op, number_call(comm), false);
+    if (UNLIKELY(load_relaxed(&recorders)))
+        return launch_recorded(comm, op, site);
+    if (can_begin_call(comm, op)) {
+        anax_stream own = stream_for(comm, op, number_call(comm), 0, NULL);
         return run_call(&own);
     }
     if (takes_turns(op) && (unsigned)op->peer < (unsigned)comm->size)

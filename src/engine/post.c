@@ -1,6 +1,7 @@
 /* The sending half of a mailbox. */
 #include "engine/mailbox.h"
 #include "engine/remote.h"
+#include "engine/virtual_channel.h"
 
 /* A receiver on another host tells of room unasked, as long as it goes on taking. */
 #define PATIENCE_BEFORE_ASKING (200 * MICROSECOND)
@@ -27,7 +28,7 @@ static ALWAYS_INLINE bool is_free(const anax_channel *channel, struct room room)
     const uint64_t waiting = box->posted - box->known_taken;
     return waiting < ANAX_MAILBOX_DEPTH &&
            (room.start == room.end || waiting == 0 ||
-            room.end - box->ring_starts[box->known_taken % ANAX_MAILBOX_DEPTH] <=
+            (uint32_t)room.end - box->ring_starts[box->known_taken % ANAX_MAILBOX_DEPTH] <=
                 channel->ring_bytes);
 }
 
@@ -51,22 +52,19 @@ static NOINLINE void claim_next_room(const anax_channel *channel, size_t bytes)
 /* Returns the post's number. */
 static ALWAYS_INLINE uint64_t book(struct outbox *box, struct room room)
 {
-    box->ring_starts[box->posted % ANAX_MAILBOX_DEPTH] = room.start;
+    box->ring_starts[box->posted % ANAX_MAILBOX_DEPTH] = (uint32_t)room.start;
     box->ring_end = room.end;
     return ++box->posted;
 }
 
-/* A NULL payload that is not empty is a virtual rank's. */
 static ALWAYS_INLINE void fill(anax_channel *channel, uint64_t key, uint64_t total,
                                const void *payload, size_t bytes, struct room room)
 {
     struct outbox *box = &channel->outbox;
     struct cell *cell = &channel->out->cells[box->posted % ANAX_MAILBOX_DEPTH];
-    uint32_t offset = (uint32_t)(room.start & (channel->ring_bytes - 1));
+    const uint32_t offset = (uint32_t)(room.start & (channel->ring_bytes - 1));
     const uint64_t number = book(box, room);
-    if (bytes && UNLIKELY(!payload))
-        offset = NO_DATA;
-    else if (is_inline(bytes))
+    if (is_inline(bytes))
         copy_payload(cell->payload, payload, bytes);
     else
         ring_write(&box->writer, channel->out->ring + offset, payload, bytes);
@@ -123,6 +121,25 @@ static NOINLINE anax_status post_remotely(struct task *task, uint64_t call, uint
     return ANAX_OK;
 }
 
+static NOINLINE anax_status post_virtually(struct task *task, uint64_t call, uint64_t key)
+{
+    anax_channel *channel = task->channel;
+    struct outbox *box = &channel->outbox;
+    const counter *taken = &channel->twin->inbox.taken;
+    for (;;) {
+        box->known_taken = load_relaxed(taken);
+        if (is_free(channel, room_for(channel, task->bytes)))
+            break;
+        TRY(channel_await(channel, call, taken, box->known_taken + 1, ANAX_DEFAULT_TIMEOUT,
+                          "room in a mailbox"));
+    }
+    TRY(virtual_channel_post(channel, (struct letter){box->posted + 1, key, task->envelope.total,
+                                                      task->bytes,
+                                                      task->is_virtual ? NULL : task->payload}));
+    task->number = book(box, room_for(channel, task->bytes)) - counter_origin;
+    return ANAX_OK;
+}
+
 static anax_status run_post(struct task *task, anax_stream *within)
 {
     anax_channel *channel = task->channel;
@@ -131,12 +148,14 @@ static anax_status run_post(struct task *task, anax_stream *within)
     TRY(comm_health(channel->comm, call));
     if (UNLIKELY(channel->link))
         return post_remotely(task, call, mailbox_key(channel, task->envelope.tag, within));
+    if (UNLIKELY(channel->twin))
+        return post_virtually(task, call, mailbox_key(channel, task->envelope.tag, within));
     for (;;) {
         mailbox_lock(channel, &box->lock);
         const struct room room = room_for(channel, task->bytes);
         if (find_room(channel, room)) {
             fill(channel, mailbox_key(channel, task->envelope.tag, within), task->envelope.total,
-                 task->is_virtual ? NULL : task->payload, task->bytes, room);
+                 task->payload, task->bytes, room);
             task->number = box->posted - counter_origin;
             spin_unlock(&box->lock);
             bell_ring(channel->peer_bell);
@@ -154,10 +173,11 @@ static NOINLINE anax_status issue_post(anax_channel *channel, const anax_envelop
                                        const char *site)
 {
     static const struct task_type type = {ANAX_TASK_POST, .run = run_post};
-    CHECK_TASK("anax_post", stream, check_channel(channel, stream));
-    CHECK_TASK("anax_post", stream, check_payload_bytes(channel, bytes));
+    CHECK_TASK_AT("anax_post", stream, site, check_channel(channel, stream));
+    CHECK_TASK_AT("anax_post", stream, site, check_payload_bytes(channel, bytes));
     struct task task = mail_task(channel, envelope, (void *)payload, bytes, site);
-    CHECK_TASK("anax_post", stream, check_range("the payload", payload, bytes, &task.is_virtual));
+    CHECK_TASK_AT("anax_post", stream, site,
+                  check_range("the payload", payload, bytes, &task.is_virtual));
     return task_issue(&type, &task, stream);
 }
 
@@ -175,7 +195,10 @@ anax_status anax_post_at(anax_channel *channel, const anax_envelope *envelope, c
         return issue_post(channel, envelope, payload, bytes, stream, site);
     }
     fill(channel, key, label.total, payload, bytes, room);
+    const uint64_t number = channel->outbox.posted;
     spin_unlock(&channel->outbox.lock);
     bell_ring(channel->peer_bell);
+    if (UNLIKELY(stream->pen))
+        journal_quick_post(channel, envelope, payload, bytes, stream, site, number);
     return ANAX_OK;
 }

@@ -2,6 +2,7 @@
 #include "engine/mailbox.h"
 #include "engine/remote.h"
 #include "engine/signature.h"
+#include "engine/virtual_channel.h"
 
 #include <stdlib.h>
 
@@ -11,19 +12,6 @@
 #define FIRST_ALLOWANCE MIB
 #define LAST_ALLOWANCE (256 * MIB)
 #define PAUSE (50 * MILLISECOND)
-
-/* A post that has arrived. */
-struct letter {
-    uint64_t number, key, total;
-    size_t bytes;
-    const void *data; /* NULL if it came from memory that is not there */
-};
-
-struct kept_letter {
-    struct link link;
-    struct letter letter;
-    uint64_t data[];
-};
 
 static COLD anax_status refuse_letter(anax_channel *channel, const struct task *task,
                                       const struct letter *letter, uint64_t key)
@@ -101,13 +89,21 @@ static ALWAYS_INLINE struct cell *next_cell(const anax_channel *channel)
     return &channel->in->cells[load_relaxed(&channel->inbox.taken) % ANAX_MAILBOX_DEPTH];
 }
 
-static anax_status open_cell(anax_channel *channel, struct letter *letter)
+/* It reaches the next post's number when that arrives. */
+static const counter *arrival_word(const anax_channel *channel)
 {
+    return UNLIKELY(channel->twin) ? &channel->inbox.arrived : &next_cell(channel)->number;
+}
+
+static anax_status open_letter(anax_channel *channel, struct letter *letter)
+{
+    if (UNLIKELY(channel->twin)) {
+        *letter = *virtual_channel_oldest(channel);
+        return ANAX_OK;
+    }
     const struct cell *cell = next_cell(channel);
     const size_t offset = cell->offset;
     *letter = (struct letter){next_number(channel), cell->key, cell->total, cell->bytes, NULL};
-    if (UNLIKELY(offset == NO_DATA) && channel->comm->is_virtual)
-        return ANAX_OK;
     if (UNLIKELY(offset + letter->bytes > channel->ring_bytes))
         return comm_fail(channel->comm,
                          FAIL(ANAX_ERR_PEER, "rank %d sent a malformed message", channel->peer));
@@ -126,6 +122,11 @@ static ALWAYS_INLINE void free_cell(anax_channel *channel)
 
 static void free_letter(anax_channel *channel, const struct letter *letter)
 {
+    if (UNLIKELY(channel->twin)) {
+        store_relaxed(&channel->inbox.taken, letter->number);
+        virtual_channel_drop_oldest(channel);
+        return;
+    }
     free_cell(channel);
     if (UNLIKELY(channel->link))
         link_note_take(channel->link, channel->lane - FIRST_LANE, letter->bytes);
@@ -134,11 +135,11 @@ static void free_letter(anax_channel *channel, const struct letter *letter)
 static anax_status take_next(anax_channel *channel, struct task *task, uint64_t call, uint64_t key)
 {
     struct letter letter;
-    const counter *number = &next_cell(channel)->number;
+    const counter *number = arrival_word(channel);
     if (load_acquire(number) < next_number(channel))
         TRY(channel_await(channel, call, number, next_number(channel), ANAX_DEFAULT_TIMEOUT,
                           "a message"));
-    TRY(open_cell(channel, &letter));
+    TRY(open_letter(channel, &letter));
     TRY(deliver(channel, task, &letter, key));
     free_letter(channel, &letter);
     return ANAX_OK;
@@ -161,12 +162,9 @@ static COLD anax_status set_aside(anax_channel *channel, const struct letter *le
 {
     struct inbox *box = &channel->inbox;
     const size_t bytes = sizeof(struct kept_letter) + letter->bytes;
-    struct kept_letter *kept = malloc(bytes);
+    struct kept_letter *kept = keep_letter(letter);
     if (!kept)
         return OUT_OF_MEMORY("a message that has not been received yet");
-    kept->letter = *letter;
-    if (letter->data)
-        kept->letter.data = memcpy(kept->data, letter->data, letter->bytes);
     list_append(&box->set_aside, &kept->link);
     box->set_aside_bytes += bytes;
     note_change(box);
@@ -189,9 +187,9 @@ static anax_status try_take_locked(anax_channel *channel, struct task *task, boo
         *is_taken = true;
         return ANAX_OK;
     }
-    while (!*is_taken && load_acquire(&next_cell(channel)->number) >= next_number(channel)) {
+    while (!*is_taken && load_acquire(arrival_word(channel)) >= next_number(channel)) {
         struct letter letter;
-        TRY(open_cell(channel, &letter));
+        TRY(open_letter(channel, &letter));
         *is_taken = letter.key == tag;
         if (!*is_taken && box->set_aside_bytes >= allowance(box)) {
             *is_full = true;
@@ -233,7 +231,7 @@ static anax_status take_tagged(anax_channel *channel, struct task *task, uint64_
         bool is_taken = false, is_full = false;
         spin_lock(&box->lock);
         const anax_status status = try_take_locked(channel, task, &is_taken, &is_full);
-        const counter *number = &next_cell(channel)->number;
+        const counter *number = arrival_word(channel);
         const uint64_t next = next_number(channel), changes = load_relaxed(&box->changes);
         const size_t allowed = allowance(box);
         spin_unlock(&box->lock);
@@ -291,10 +289,11 @@ static NOINLINE anax_status issue_take(anax_channel *channel, const anax_envelop
                                        void *payload, size_t bytes, anax_stream *stream,
                                        const char *site)
 {
-    CHECK_TASK("anax_take", stream, check_channel(channel, stream));
-    CHECK_TASK("anax_take", stream, check_payload_bytes(channel, bytes));
+    CHECK_TASK_AT("anax_take", stream, site, check_channel(channel, stream));
+    CHECK_TASK_AT("anax_take", stream, site, check_payload_bytes(channel, bytes));
     struct task task = mail_task(channel, envelope, payload, bytes, site);
-    CHECK_TASK("anax_take", stream, check_range("the payload", payload, bytes, &task.is_virtual));
+    CHECK_TASK_AT("anax_take", stream, site,
+                  check_range("the payload", payload, bytes, &task.is_virtual));
     return task_issue(&take_type, &task, stream);
 }
 
@@ -303,14 +302,16 @@ static NOINLINE anax_status issue_take_move(anax_channel *channel, const anax_en
                                             const char *site)
 {
     int payload_index = -1;
-    CHECK_TASK("anax_take_move", stream, check_channel(channel, stream));
+    CHECK_TASK_AT("anax_take_move", stream, site, check_channel(channel, stream));
     struct task task = mail_task(channel, envelope, NULL, 0, site);
-    CHECK_TASK("anax_take_move", stream, check_move(spec, &payload_index, &task.is_virtual));
+    CHECK_TASK_AT("anax_take_move", stream, site,
+                  check_move(spec, &payload_index, &task.is_virtual));
     task.move = spec;
     task.bytes = dtype_bytes(spec->sources[payload_index].type, spec->count);
-    CHECK_TASK("anax_take_move", stream, check_payload_bytes(channel, task.bytes));
+    CHECK_TASK_AT("anax_take_move", stream, site, check_payload_bytes(channel, task.bytes));
     const void *remote;
-    CHECK_TASK("anax_take_move", stream, check_take_operands(spec, channel->comm, &remote));
+    CHECK_TASK_AT("anax_take_move", stream, site,
+                  check_take_operands(spec, channel->comm, &remote));
     return remote ? task_issue(&take_then_move_type, &task, stream)
                   : task_issue(&take_type, &task, stream);
 }
@@ -344,11 +345,13 @@ static ALWAYS_INLINE const void *open_expected(anax_channel *channel, const anax
     return channel->in->ring + offset;
 }
 
-static ALWAYS_INLINE anax_status close_expected(anax_channel *channel)
+/* Returns the post's number. */
+static ALWAYS_INLINE uint64_t close_expected(anax_channel *channel)
 {
+    const uint64_t number = next_number(channel);
     free_cell(channel);
     spin_unlock(&channel->inbox.lock);
-    return ANAX_OK;
+    return number;
 }
 
 anax_status anax_take_at(anax_channel *channel, const anax_envelope *envelope, void *payload,
@@ -360,7 +363,10 @@ anax_status anax_take_at(anax_channel *channel, const anax_envelope *envelope, v
     if (UNLIKELY(!data))
         return issue_take(channel, envelope, payload, bytes, stream, site);
     copy_payload(payload, data, bytes);
-    return close_expected(channel);
+    const uint64_t number = close_expected(channel);
+    if (UNLIKELY(stream->pen))
+        journal_quick_take(channel, envelope, payload, bytes, stream, site, number);
+    return ANAX_OK;
 }
 
 anax_status anax_take_move_at(anax_channel *channel, const anax_envelope *envelope,
@@ -375,5 +381,8 @@ anax_status anax_take_move_at(anax_channel *channel, const anax_envelope *envelo
     if (UNLIKELY(!*place))
         return issue_take_move(channel, envelope, spec, stream, site);
     kernel_move(&filled.spec);
-    return close_expected(channel);
+    const uint64_t number = close_expected(channel);
+    if (UNLIKELY(stream->pen))
+        journal_quick_take_move(channel, envelope, spec, bytes, stream, site, number);
+    return ANAX_OK;
 }

@@ -1,7 +1,8 @@
 /* The path of every task: checked, then run or queued, and recorded on the way.
  *
- * The commonest tasks first try a short cut, for anyone's operator: if nothing is being recorded,
- * nothing has failed and the arguments are plainly good, they do their work without describing it.
+ * The commonest tasks first try a short cut, for anyone's operator: if no recorder listens,
+ * nothing has failed and the arguments are plainly good, they do their work without describing it,
+ * and tell the journal afterwards if there is one.
  * A short cut that meets anything else gives up, having changed nothing. */
 #ifndef ANAX_ENGINE_TASK_H
 #define ANAX_ENGINE_TASK_H
@@ -156,11 +157,12 @@ static inline anax_status task_refuse(const char *name, anax_status status, anax
 }
 
 /* Returns from a task's public function unless `check` passes. */
-#define CHECK_TASK(name, stream, check)                                                            \
+#define CHECK_TASK(name, stream, check) CHECK_TASK_AT(name, stream, NULL, check)
+#define CHECK_TASK_AT(name, stream, site, check)                                                   \
     do {                                                                                           \
         const anax_status checked = (check);                                                       \
         if (UNLIKELY(checked != ANAX_OK))                                                          \
-            return task_refuse(name, checked, stream);                                             \
+            return task_refuse_at(name, checked, stream, site);                                    \
     } while (0)
 
 static ALWAYS_INLINE anax_status task_issue(const struct task_type *type, struct task *task,

@@ -1,5 +1,6 @@
 /* Windows, and buffers that ranks lend each other. */
 #include "engine/channel.h"
+#include "engine/journal.h"
 #include "transport/net/fabric.h"
 
 #include <stdlib.h>
@@ -71,6 +72,8 @@ static anax_status open_window(anax_comm *comm, const void *arguments, anax_stre
     TRY(comm->rank == neighbour_at(comm->transport, 0)
             ? open_for_neighbours(comm, window, bytes, stream)
             : open_as_neighbour(comm, window, bytes, stream));
+    if (stream->pen)
+        journal_note_window(window->region, stream->call - counter_origin);
     return comm->transport->fabric ? expose(comm, window, stream) : ANAX_OK;
 }
 

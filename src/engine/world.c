@@ -62,7 +62,7 @@ static anax_status make_roster(const anax_virtual_job *job, struct roster **rost
     const int *labels[] = {
         job->cache_of_rank,  job->numa_of_rank,    job->host_of_rank ? job->host_of_rank : blocks,
         job->router_of_rank, job->chassis_of_rank, job->group_of_rank};
-    for (size_t layer = 0; layer < LENGTH(labels); layer++)
+    for (size_t layer = 0; layer < ANAX_LAYER_HOST; layer++)
         labels[layer] = labels[layer] ? labels[layer] : zeros;
     const anax_status status = roster_create(job->ranks, labels, roster);
     free(zeros);
@@ -88,6 +88,7 @@ static anax_status assemble(struct run *run, const struct manners *manners)
     const int size = run->job->ranks;
     int per_host;
     TRY(make_roster(run->job, &run->roster));
+    run->roster->machine = run->job->machine;
     TRY(count_fullest_host(run->roster, size, &per_host));
     if (run->job->cpus_per_host < (size_t)per_host)
         run->roster->cpus = (int)run->job->cpus_per_host;
@@ -98,6 +99,7 @@ static anax_status assemble(struct run *run, const struct manners *manners)
                           comm));
         run->assembled++;
         (*comm)->is_virtual = true;
+        virtual_tenant((*comm)->transport, (*comm)->rank)->comm = *comm;
         TRY(run->outfitter->equip(*comm, run->outfitter->context));
     }
     return ANAX_OK;

@@ -9,6 +9,7 @@ enum { PORTS_PER_SLAB = 256 };
 struct endpoint {
     struct transport transport;
     struct virtual_network *network;
+    struct virtual_tenant tenant;
 };
 
 struct kept_region {
@@ -69,7 +70,7 @@ static struct port *find_port(struct transport *transport, int from, int to, int
     if (found)
         return (*found)->port;
 
-    const size_t port_bytes = sizeof(struct port) + transport->ring_bytes;
+    const size_t port_bytes = sizeof(struct port);
     if (network->spare_port_count == 0) {
         network->spare_ports = allocate_zeros(network, PORTS_PER_SLAB * port_bytes);
         if (!network->spare_ports)
@@ -167,6 +168,7 @@ anax_status virtual_network_create(int size, int ranks_per_host, struct virtual_
                                .size = size,
                                .job = (uintptr_t)made,
                                .ring_bytes = port_ring_bytes(ranks_per_host),
+                               .remote_ring_bytes = REMOTE_RING_BYTES,
                                .board = allocate_zeros(made, board_bytes(size))};
     const anax_status status =
         common.board ? add_region(made, region_of_window(SCRATCH_WINDOW_BYTES, size, common.job),
@@ -178,7 +180,7 @@ anax_status virtual_network_create(int size, int ranks_per_host, struct virtual_
     }
     board_init(common.board);
     for (common.rank = 0; common.rank < size; common.rank++)
-        made->endpoints[common.rank] = (struct endpoint){common, made};
+        made->endpoints[common.rank] = (struct endpoint){common, .network = made};
     *network = made;
     return ANAX_OK;
 }
@@ -201,6 +203,11 @@ void virtual_network_destroy(struct virtual_network *network)
 struct transport *virtual_transport(struct virtual_network *network, int rank)
 {
     return &network->endpoints[rank].transport;
+}
+
+struct virtual_tenant *virtual_tenant(struct transport *transport, int rank)
+{
+    return &network_of(transport)->endpoints[rank].tenant;
 }
 
 anax_status virtual_buffer(struct transport *transport, size_t bytes, bool is_lendable,

@@ -1,5 +1,5 @@
-/* The transport of virtual ranks, which share one thread. Mailboxes are real; windows and buffers
- * are only addresses. */
+/* The transport of virtual ranks, which share one thread. Ports hold only notifies; windows and
+ * buffers are only addresses. */
 #ifndef ANAX_TRANSPORT_VIRTUAL_H
 #define ANAX_TRANSPORT_VIRTUAL_H
 
@@ -13,6 +13,15 @@ anax_status virtual_network_create(int size, int ranks_per_host, struct virtual_
 void virtual_network_destroy(struct virtual_network *network);
 
 struct transport *virtual_transport(struct virtual_network *network, int rank);
+
+/* What the engine keeps with each rank, for its peers to find. It starts as zeros. */
+struct virtual_tenant {
+    anax_comm *comm;
+    struct channel_table *channels;
+};
+
+/* `transport` is that of any rank. */
+struct virtual_tenant *virtual_tenant(struct transport *transport, int rank);
 
 anax_status virtual_buffer(struct transport *transport, size_t bytes, bool is_lendable,
                            void **buffer);

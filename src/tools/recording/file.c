@@ -27,7 +27,7 @@ struct file_header {
 
 /* The processes of its ranks follow, and then their domains. */
 struct comm_header {
-    uint64_t size, post_limit;
+    uint64_t size, post_limit, remote_post_limit;
     int32_t domains[RECORDED_LAYERS];
 };
 
@@ -76,7 +76,8 @@ static void write_tables(struct writer *writer, const anax_recording *recording)
                 (recording->memory_count - 1) * sizeof *recording->memories);
     for (uint32_t i = 0; i < recording->comm_count; i++) {
         const struct recorded_comm *comm = &recording->comms[i];
-        struct comm_header header = {(uint64_t)comm->size, .post_limit = comm->post_limit};
+        struct comm_header header = {(uint64_t)comm->size, comm->post_limit,
+                                     .remote_post_limit = comm->remote_post_limit};
         memcpy(header.domains, comm->domains, sizeof header.domains);
         write_bytes(writer, &header, sizeof header);
         write_bytes(writer, comm->process_of_rank,
@@ -199,6 +200,7 @@ static anax_status read_comm(struct unread *unread, anax_recording *recording)
         return DAMAGED("a communicator has an impossible size");
     TRY(recording_add_comm(recording, (int)header.size, header.post_limit, &index));
     struct recorded_comm *comm = &recording->comms[index];
+    comm->remote_post_limit = header.remote_post_limit;
     memcpy(comm->domains, header.domains, sizeof comm->domains);
     return read_items(unread, comm->process_of_rank, header.size * (RECORDED_LAYERS + 1),
                       sizeof(int));

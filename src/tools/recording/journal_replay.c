@@ -110,8 +110,8 @@ static anax_status take_address(struct replay *replay, struct located_operand *o
     memcpy(&region, announced->values.next, sizeof region);
     operand->location =
         (anax_address_info){region.comm ? ANAX_MEMORY_WINDOW : ANAX_MEMORY_SHAREABLE,
-                            region.comm ? (int)(place >> PLACE_BITS) : -1, key, region.bytes,
-                            place % (UINT64_C(1) << PLACE_BITS)};
+                            region.comm ? (int)(place >> PLACE_BITS) : -1, region.name,
+                            region.bytes, place % (UINT64_C(1) << PLACE_BITS)};
     return ANAX_OK;
 }
 
@@ -270,7 +270,7 @@ static anax_status unfold(struct replay *replay, struct unread description)
     TRY(find_text(replay, head[JOURNAL_SITE], &unfolded->task.site));
     if (head[JOURNAL_COMM_KEY])
         TRY(find_announced(replay, JOURNAL_COMM, head[JOURNAL_COMM_KEY], &comm));
-    unfolded->comm = comm ? comm->comm : RECORDED_NONE;
+    unfolded->comm = comm ? comm->index : RECORDED_NONE;
     switch (unfolded->task.kind) {
     case ANAX_TASK_MOVE:
     case ANAX_TASK_POST:

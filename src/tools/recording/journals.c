@@ -72,6 +72,7 @@ static anax_status add_comm(struct library *library, const struct journal_comm *
     for (int layer = 0; layer < RECORDED_LAYERS; layer++)
         for (int rank = 0; rank < comm->size; rank++)
             comm->domains[layer] += comm->domain_of_rank[layer][rank] == comm->domains[layer];
+    comm->remote_post_limit = comm->domains[ANAX_LAYER_HOST] > 1 ? head->remote_post_limit : 0;
     return library_add(library, ANY_PROCESS, JOURNAL_COMM, head->key,
                        (struct announced){values, *index});
 }
@@ -94,7 +95,7 @@ static anax_status learn_comm(struct library *library, struct journal *journal,
     const struct announced *known;
     TRY(read_comm_head(values, &head));
     TRY(library_find(library, journal->process, JOURNAL_COMM, head.key, &known));
-    uint32_t index = known ? known->comm : RECORDED_NONE;
+    uint32_t index = known ? known->index : RECORDED_NONE;
     if (!known)
         TRY(add_comm(library, &head, values, &index));
     struct recorded_comm *comm = &library->scribe.recording->comms[index];
@@ -107,6 +108,19 @@ static anax_status learn_comm(struct library *library, struct journal *journal,
     return ANAX_OK;
 }
 
+/* It is filed by its name too, for the whole job. The owner's word counts most there. */
+static anax_status learn_region(struct library *library, uint32_t process, struct unread values)
+{
+    const struct announced announced = {values, process}, *known;
+    struct journal_region region;
+    memcpy(&region, values.next, sizeof region);
+    TRY(library_add(library, process, JOURNAL_REGION, region.key, announced));
+    TRY(library_find(library, ANY_PROCESS, JOURNAL_REGION, region.name, &known));
+    if (known && !region.is_own)
+        return ANAX_OK;
+    return library_add(library, ANY_PROCESS, JOURNAL_REGION, region.name, announced);
+}
+
 static anax_status learn(struct library *library, struct journal *journal,
                          const struct journal_item *item)
 {
@@ -115,13 +129,14 @@ static anax_status learn(struct library *library, struct journal *journal,
     const char *text;
     if (item->slot == JOURNAL_COMM)
         return learn_comm(library, journal, values);
-    TRY(take_value(&values, &key));
-    if (item->slot == JOURNAL_TEXT)
-        TRY(take_text(values, &text));
-    else if (item->slot != JOURNAL_REGION || item->values.bytes != sizeof(struct journal_region))
+    if (item->slot == JOURNAL_REGION && values.bytes == sizeof(struct journal_region))
+        return learn_region(library, journal->process, values);
+    if (item->slot != JOURNAL_TEXT)
         return DAMAGED("an announcement is malformed");
-    return library_add(library, journal->process, item->slot, key,
-                       (struct announced){item->values, RECORDED_NONE});
+    TRY(take_value(&values, &key));
+    TRY(take_text(values, &text));
+    return library_add(library, journal->process, JOURNAL_TEXT, key,
+                       (struct announced){item->values, journal->process});
 }
 
 static anax_status note_rank(struct library *library, struct journal *journal,
@@ -217,42 +232,23 @@ static anax_status add_process(struct library *library, struct journal *journal)
     return read_announcements(library, journal, learn);
 }
 
-/* Notes for the whole job what one process says of a region. The owner's word counts most. */
-static anax_status share_region(struct library *library, struct journal *journal,
-                                const struct journal_item *item)
-{
-    struct journal_region region;
-    uint32_t *owner;
-    if (item->slot != JOURNAL_REGION)
-        return ANAX_OK;
-    memcpy(&region, item->values.next, sizeof region);
-    TRY(find_key(library, ANY_PROCESS, JOURNAL_REGION, region.key, &owner));
-    if (*owner == RECORDED_NONE || region.is_own)
-        *owner = journal->process;
-    return ANAX_OK;
-}
-
 static anax_status find_owner(struct library *library, struct recorded_memory *memory)
 {
     const struct announced *announced, *comm;
     struct journal_region region;
-    struct journal_comm head;
-    uint32_t *witness;
-    TRY(find_key(library, ANY_PROCESS, JOURNAL_REGION, memory->name, &witness));
-    const uint32_t process = *witness;
-    TRY(library_find(library, process, JOURNAL_REGION, memory->name, &announced));
+    TRY(library_find(library, ANY_PROCESS, JOURNAL_REGION, memory->name, &announced));
     memcpy(&region, announced->values.next, sizeof region);
     if (region.is_own)
-        memory->process = process;
-    TRY(library_find(library, process, JOURNAL_COMM, region.comm, &comm));
+        memory->process = announced->index;
+    TRY(library_find(library, ANY_PROCESS, JOURNAL_COMM, region.comm, &comm));
     if (memory->kind != RECORDED_WINDOW || !comm)
         return ANAX_OK;
-    memcpy(&head, comm->values.next, sizeof head);
-    if ((uint64_t)memory->rank >= head.size)
+    const struct recorded_comm *ranks = &library->scribe.recording->comms[comm->index];
+    if (memory->rank >= ranks->size)
         return DAMAGED("a window has more parts than ranks");
-    memory->kind = head.scratch == memory->name ? RECORDED_SCRATCH : RECORDED_WINDOW;
-    memory->comm = comm->comm;
-    memory->process = library->scribe.recording->comms[comm->comm].process_of_rank[memory->rank];
+    memory->kind = region.name == region.comm ? RECORDED_SCRATCH : RECORDED_WINDOW;
+    memory->comm = comm->index;
+    memory->process = ranks->process_of_rank[memory->rank];
     return ANAX_OK;
 }
 
@@ -271,7 +267,6 @@ static anax_status merge(struct library *library, struct journal *journals, size
     for (struct journal *journal = journals; journal < journals + count; journal++) {
         set_clock(journal, journals, count);
         TRY(error_in(journal->name, add_process(library, journal)));
-        TRY(read_announcements(library, journal, share_region));
     }
     for (const struct journal *journal = journals; journal < journals + count; journal++)
         TRY(error_in(journal->name, journal_replay(library, journal)));

@@ -22,7 +22,7 @@ struct journal {
 /* An announcement of one process. */
 struct announced {
     struct unread values; /* from the key on */
-    uint32_t comm;        /* the index of a communicator */
+    uint32_t index;       /* of a communicator; for anything else, of the process */
 };
 
 struct library {

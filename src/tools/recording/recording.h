@@ -114,8 +114,8 @@ struct recorded_process {
 
 struct recorded_comm {
     int size;
-    size_t post_limit;
-    uint32_t *process_of_rank; /* RECORDED_NONE for a rank that left no record */
+    size_t post_limit, remote_post_limit; /* within a host, and between hosts (0 on one host) */
+    uint32_t *process_of_rank;            /* RECORDED_NONE for a rank that left no record */
     int *domain_of_rank[RECORDED_LAYERS];
     int domains[RECORDED_LAYERS];
 };

@@ -288,20 +288,6 @@ anax_status scribe_task(struct scribe *scribe, const anax_task *task,
     return stream_append(scribe->recording, occasion->stream, &draft.task, occasion->time);
 }
 
-void scribe_claim_window(struct scribe *scribe, uint64_t name, uint32_t comm, bool is_scratch)
-{
-    const anax_recording *recording = scribe->recording;
-    for (uint32_t i = 0; i < recording->memory_count; i++) {
-        struct recorded_memory *memory = &recording->memories[i];
-        if (memory->kind != RECORDED_WINDOW || memory->name != name ||
-            memory->rank >= recording->comms[comm].size)
-            continue;
-        memory->kind = is_scratch ? RECORDED_SCRATCH : RECORDED_WINDOW;
-        memory->comm = comm;
-        memory->process = recording->comms[comm].process_of_rank[memory->rank];
-    }
-}
-
 void scribe_free(struct scribe *scribe)
 {
     names_free(&scribe->sites);

@@ -42,9 +42,6 @@ anax_status scribe_stream(struct scribe *scribe, uint32_t process, uint64_t id, 
 anax_status scribe_task(struct scribe *scribe, const anax_task *task,
                         const struct occasion *occasion);
 
-/* Says whose window has this name. Call it after the last task. */
-void scribe_claim_window(struct scribe *scribe, uint64_t name, uint32_t comm, bool is_scratch);
-
 /* Leaves the recording to the caller. */
 void scribe_free(struct scribe *scribe);
 

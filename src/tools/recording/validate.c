@@ -34,7 +34,8 @@ static bool is_rank_in(const anax_recording *recording, uint32_t comm, int32_t r
 static anax_status check_comm_table(const anax_recording *recording,
                                     const struct recorded_comm *comm)
 {
-    NEEDS(comm->post_limit > 0 && comm->post_limit <= GIB, "a limit on posts is absurd");
+    NEEDS(comm->post_limit > 0 && MAX(comm->post_limit, comm->remote_post_limit) <= GIB,
+          "a limit on posts is absurd");
     for (int rank = 0; rank < comm->size; rank++)
         NEEDS(is_index_or_none(comm->process_of_rank[rank], recording->process_count),
               "a rank has no such process");

@@ -21,6 +21,19 @@ static anax_address_info locate(void *context, const void *address)
     return anax_address_locate(address);
 }
 
+static anax_status find_remote_post_limit(anax_comm *comm, struct recorded_comm *recorded)
+{
+    const int *hosts = recorded->domain_of_rank[ANAX_LAYER_HOST];
+    for (int peer = 0; peer < recorded->size && !recorded->remote_post_limit; peer++) {
+        anax_channel *channel;
+        if (hosts[peer] == hosts[anax_comm_rank(comm)])
+            continue;
+        TRY(anax_channel_get(comm, peer, ANAX_LANE_COLLECTIVE, &channel));
+        recorded->remote_post_limit = anax_channel_post_limit(channel);
+    }
+    return ANAX_OK;
+}
+
 static anax_status enrol_ranks(struct session *session, anax_comm *comm)
 {
     anax_recording *recording = session->scribe.recording;
@@ -30,15 +43,15 @@ static anax_status enrol_ranks(struct session *session, anax_comm *comm)
     struct recorded_comm *recorded = &recording->comms[index];
     for (int layer = 0; layer < RECORDED_LAYERS; layer++) {
         const int *domains;
-        if (anax_comm_domains(comm, (anax_layer)layer, &domains, &recorded->domains[layer]) ==
-            ANAX_OK)
-            memcpy(recorded->domain_of_rank[layer], domains, (size_t)size * sizeof *domains);
+        TRY(anax_comm_domains(comm, (anax_layer)layer, &domains, &recorded->domains[layer]));
+        memcpy(recorded->domain_of_rank[layer], domains, (size_t)size * sizeof *domains);
     }
     for (int rank = 0; rank < size; rank++) {
         const struct recorded_process process = {.rank = rank, .has_exited = true};
         TRY(recording_add_process(recording, process, &recorded->process_of_rank[rank]));
         TRY(recording_add_stream(recording, (uint32_t)rank, false, &index));
     }
+    TRY(find_remote_post_limit(comm, recorded));
     void *scratch;
     TRY(anax_window_address(anax_comm_scratch(comm), 0, &scratch));
     session->scratch = anax_address_locate(scratch).name;
@@ -106,7 +119,10 @@ static anax_status run_session(struct session *session)
         return failure_raise(&session->failure);
     if (recording->comm_count == 0)
         return recording->status;
-    scribe_claim_window(&session->scribe, session->scratch, 0, true);
+    for (uint32_t i = 0; i < recording->memory_count; i++)
+        if (recording->memories[i].kind == RECORDED_WINDOW &&
+            recording->memories[i].name == session->scratch)
+            recording->memories[i].kind = RECORDED_SCRATCH;
     recording_seal(recording);
     return recording_add_text(recording, recording->status ? anax_last_error() : "",
                               &recording->failure);
