@@ -86,7 +86,7 @@ static anax_status read_interface(char interface[INTERFACE_BYTES])
     if (!address.length)
         return list.length ? match_interface(list, interface) : ANAX_OK;
     struct in6_addr parsed;
-    snprintf(interface, INTERFACE_BYTES, "%.*s", WORD(address));
+    word_copy(address, interface, INTERFACE_BYTES);
     if (inet_pton(AF_INET, interface, &parsed) != 1 && inet_pton(AF_INET6, interface, &parsed) != 1)
         return REFUSE("HCCL_IF_IP is \"%.*s\", but must be an IPv4 or IPv6 address", WORD(address));
     return ANAX_OK;

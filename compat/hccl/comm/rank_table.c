@@ -5,8 +5,6 @@
 #include "common/variables.h"
 
 #include <arpa/inet.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct reading {
@@ -51,7 +49,7 @@ static anax_status read_list(const json_t *object, const char *key, const json_t
 
 static bool parse_address(const json_t *member, CommAddr *address, char text[INET6_ADDRSTRLEN])
 {
-    snprintf(text, INET6_ADDRSTRLEN, "%.*s", WORD(word_of(json_string_value(member))));
+    word_copy(word_of(json_string_value(member)), text, INET6_ADDRSTRLEN);
     const bool is_v6 = strchr(text, ':');
     *address = (CommAddr){.type = is_v6 ? COMM_ADDR_TYPE_IP_V6 : COMM_ADDR_TYPE_IP_V4};
     return inet_pton(is_v6 ? AF_INET6 : AF_INET, text, address->raws) == 1;

@@ -34,6 +34,13 @@ bool word_is(struct word word, const char *text)
     return word.length == strlen(text) && strncasecmp(word.start, text, word.length) == 0;
 }
 
+void word_copy(struct word word, char *text, size_t bytes)
+{
+    const size_t length = MIN(word.length, bytes - 1);
+    memcpy(text, word.start, length);
+    text[length] = '\0';
+}
+
 bool word_to_number(struct word word, uint32_t most, uint32_t *value)
 {
     uint64_t number = 0;

@@ -22,6 +22,9 @@ struct word word_split(struct word *rest, char separator);
 
 bool word_is(struct word word, const char *text);
 
+/* Makes it a string, cut to fit `bytes`. */
+void word_copy(struct word word, char *text, size_t bytes);
+
 /* Decimal digits alone. */
 bool word_to_number(struct word word, uint32_t most, uint32_t *value);
 

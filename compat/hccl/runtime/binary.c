@@ -1,6 +1,7 @@
 /* A binary is the kernels that one JSON file describes. */
 #include "common/handle.h"
 #include "common/json.h"
+#include "common/variables.h"
 #include "runtime/kernel.h"
 #include "runtime/library.h"
 
@@ -34,7 +35,7 @@ static anax_status read_names(const json_t *entry, const char **library, const c
     TRY(json_member_text(info, "opKernelLib", &kind));
     TRY(json_member_text(info, "kernelSo", library));
     TRY(json_member_text(info, "functionName", function));
-    if (strcmp(kind, "AICPUKernel") != 0)
+    if (!word_is(word_of(kind), "AICPUKernel"))
         return FAIL(STATUS_BAD_VALUE, "opKernelLib is \"%.64s\", but must be \"AICPUKernel\"",
                     kind);
     if (strchr(*library, '/'))
