@@ -179,12 +179,13 @@ static anax_status try_proposal(struct shrink *shrink, const struct ballot *prop
            shrink->ballot_bytes - offsetof(struct ballot, members));
     TRY(show(shrink, TRYING));
 
-    const anax_status status =
-        communicator_start(&invitation, &shrink->recipe, shrink->old, &shrink->held);
+    anax_comm *made;
+    const anax_status status = communicator_start(&invitation, &shrink->recipe, shrink->old, &made);
     const bool is_due_to_others =
         status == ANAX_ERR_PEER || status == ANAX_ERR_TIMEOUT || status == ANAX_ERR_ABORTED;
     if (status == ANAX_OK) {
-        shrink->held->manners = shrink->manners;
+        made->manners = shrink->manners;
+        shrink->held = made;
         own->held = own->proposal;
     } else if (!is_due_to_others || ++shrink->futile_tries > MOST_TRIES_WITH_THE_SAME_MEMBERS) {
         return status;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "boot/meeting.h"
 #include "boot/rendezvous.h"
+#include "engine/journal.h"
 #include "engine/lodging.h"
 #include "engine/remote.h"
 #include "engine/signature.h"
@@ -364,6 +365,7 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
         status = assemble(start, comm);
     if (status == ANAX_OK) {
         enlist(*comm, &start->lodgings[start->rank]);
+        journal_note_comm(*comm);
     } else if (start->transport) {
         watch_close(start->transport);
         transport_close(start->transport);
