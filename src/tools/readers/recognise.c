@@ -37,7 +37,7 @@ static enum format format_of_line(const char *line, bool first)
 
     if (first && *line == '{')
         return FORMAT_JSON;
-    if (starts_with_one_of(line, record_keys, '='))
+    if (starts_with_one_of(line, record_keys, '=') || strstr(line, "processor_id="))
         return FORMAT_XTDB2PROC;
     if (starts_with_one_of(line, conf_keys, '='))
         return FORMAT_SLURM_CONF;
@@ -52,28 +52,54 @@ static enum format format_of_line(const char *line, bool first)
     return format_of_bare_row(copy);
 }
 
+/* Whether a line before the content could be a damaged part of it. Such a line is not skipped, so
+ * that the reader complains and no node is lost. */
+static bool could_be_content(const char *line, enum format format)
+{
+    if (*line == '$' || starts_with(line, "sep", '=') || !line[strspn(line, "= ")])
+        return false;
+    if (format == FORMAT_XTDB2PROC || format == FORMAT_SLURM_CONF)
+        return strchr(line, '=');
+    if (format == FORMAT_LINK_DUMP)
+        return strstr(line, "->") || strcasestr(line, "a0l");
+    return format == FORMAT_NAMES || (format == FORMAT_BARE_TABLE && strpbrk(line, "0123456789"));
+}
+
+/* Copies the first line of `rest`, without its comment. */
+static void peek_line(const char *rest, char line[MAX_LINE_BYTES])
+{
+    rest += strspn(rest, " \t");
+
+    const size_t length = MIN(strcspn(rest, "#\n"), MAX_LINE_BYTES - 1);
+    memcpy(line, rest, length);
+    line[length] = '\0';
+}
+
+static char *after_line(char *rest)
+{
+    char *end = strchrnul(rest, '\n');
+
+    return end + (*end != '\0');
+}
+
 enum format recognise(struct source *source)
 {
-    char *start = source->text;
+    char line[MAX_LINE_BYTES];
+    char *content = source->rest;
+    enum format format = FORMAT_UNKNOWN;
 
-    for (int number = 0, tried = 0; *start && tried < LINES_TO_TRY; number++) {
-        char *end = strchrnul(start, '\n');
-        char line[MAX_LINE_BYTES];
-
-        start += strspn(start, " \t");
-        const size_t length = MIN(strcspn(start, "#\n"), sizeof line - 1);
-        memcpy(line, start, length);
-        line[length] = '\0';
-        const enum format format = length ? format_of_line(line, tried++ == 0) : FORMAT_UNKNOWN;
-        if (format != FORMAT_UNKNOWN) {
-            /* In a list of names, no line is mere decoration. */
-            if (format != FORMAT_NAMES) {
-                source->rest = start;
-                source->line = number;
-            }
-            return format;
-        }
-        start = end + (*end != '\0');
+    for (int tried = 0; *content && tried < LINES_TO_TRY; content = after_line(content)) {
+        peek_line(content, line);
+        format = *line ? format_of_line(line, tried++ == 0) : FORMAT_UNKNOWN;
+        if (format != FORMAT_UNKNOWN)
+            break;
     }
-    return FORMAT_UNKNOWN;
+    while (format != FORMAT_UNKNOWN && source->rest < content) {
+        peek_line(source->rest, line);
+        if (could_be_content(line, format))
+            break;
+        source->rest = after_line(source->rest);
+        source->line++;
+    }
+    return format;
 }

@@ -235,6 +235,18 @@ static char *trim(char *text)
     return text + strspn(text, " \t");
 }
 
+/* A spreadsheet's error value starts no comment, or its row would vanish unnoticed. */
+static char *find_comment(char *line)
+{
+    static const char *const values[] = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#DIV/0!"};
+    char *mark = strchrnul(line, '#');
+
+    for (size_t i = 0; *mark && i < LENGTH(values); i++)
+        if (strncmp(mark, values[i], strlen(values[i])) == 0)
+            return mark + strlen(mark);
+    return mark;
+}
+
 char *source_next_line(struct source *source)
 {
     while (*source->rest) {
@@ -244,7 +256,7 @@ char *source_next_line(struct source *source)
         source->rest = end + (*end != '\0');
         source->line++;
         *end = '\0';
-        *strchrnul(line, '#') = '\0';
+        *find_comment(line) = '\0';
         line = trim(line);
         if (line[strspn(line, ".")] && strcmp(line, "\xe2\x80\xa6") != 0)
             return line;

@@ -252,6 +252,8 @@ anax_status list_table(struct source *source, enum format format, struct listing
             }
         } else if (first) {
             layout = layout_of_row(&row, layout.delimiter);
+            if (!has(&layout, NAME))
+                return REFUSE_AT(source, source->line, "the row has no cname or xname of a node");
         }
         TRY(error_at(source, source->line, read_row(&layout, &row, source->line, listing)));
     }
