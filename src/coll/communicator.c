@@ -83,7 +83,10 @@ anax_status communicator_start(const struct invitation *invitation, const struct
     struct invitation full = *invitation;
     full.timeout = recipe->start_timeout;
     full.interface = recipe->interface;
+    if (parent && memcmp(&full.pass.secret, &(struct secret){0}, sizeof parent->secret) == 0)
+        pass_derive_secret(&full.pass, &parent->secret);
     TRY(comm_start(&full, &recipe->manners, terms, parent, &made));
+    made->secret = full.pass.secret;
     const anax_status status = state_equip(made, &recipe->policy);
     if (status == ANAX_OK)
         *comm = made;

@@ -21,6 +21,7 @@ anax_status recipe_inherit(const anax_comm *parent, const anax_config *config,
 /* Lets go of the recipe, and returns `status`. */
 anax_status recipe_finish(struct recipe *recipe, anax_status status);
 
+/* With a parent, a pass that has no secret gets it from the parent's (rendezvous_open_under). */
 anax_status communicator_start(const struct invitation *invitation, const struct recipe *recipe,
                                anax_comm *parent, anax_comm **comm);
 

@@ -1,4 +1,4 @@
-/* Communicators from part of another. The first member makes an id and sends it to the rest. */
+/* Communicators from part of another. The first member opens a rendezvous and tells the rest. */
 #include "base/hash.h"
 #include "boot/id.h"
 #include "boot/rendezvous.h"
@@ -87,7 +87,7 @@ static anax_status join_members(anax_comm *parent, const int *ranks, int count,
         fitted.interface = address.chars;
     const bool hosts_meeting = invitation.rank == 0 && count > 1;
     if (hosts_meeting)
-        TRY(rendezvous_open(&invitation.pass, NULL));
+        TRY(rendezvous_open_under(&parent->secret, &invitation.pass));
     if (hosts_meeting && !share_a_host(parent, ranks, count))
         TRY(pass_extend_to_network(&invitation.pass, fitted.interface));
     anax_status status = pass_on(parent, ranks, count, invitation.rank, &invitation.pass);

@@ -78,6 +78,8 @@ class Hosts(launching.LaunchTest):
         prefix = os.environ.get("ANAX_TEST_OPEN_MPI")
         mpirun = f"{prefix}/bin/mpirun" if prefix else self.program("mpirun.openmpi")
         hosts = ["-H", "host0:2,host1:1,host2:1", "--bind-to", "none", "-n", 4]
+        if prefix:  # or only the other hosts get its libfabric
+            hosts += ["-x", f"LD_LIBRARY_PATH={prefix}/lib"]
         output = self.launch(mpirun, *hosts, PROBE, "join", "join")
         self.assert_job(output, 4, times=2, hosts=3, pmix=1)
 

@@ -4,6 +4,8 @@
 
 #include "boot/handshake.h"
 #include "boot/id.h"
+#include "boot/rendezvous.h"
+#include "engine/comm.h"
 
 #include <dlfcn.h>
 #include <netdb.h>
@@ -252,6 +254,20 @@ static void an_address_that_never_answers_is_passed_over(struct rank *self)
     EXPECT_OK(anax_comm_create(&id, self->rank, self->size, NULL, &self->comm));
 }
 
+static void a_derived_pass_opens_nothing_without_the_parents_secret(struct rank *self)
+{
+    const struct patience patience = {.timeout = 60};
+    struct pass pass;
+    struct visit visit;
+    EXPECT(memcmp(&self->comm->secret, &(struct secret){0}, sizeof pass.secret) != 0);
+    EXPECT_OK(rendezvous_open_under(&self->comm->secret, &pass));
+    EXPECT_FAILS(visit_begin(&visit, &pass, &patience), ANAX_ERR_PEER, "does not know this secret");
+    pass_derive_secret(&pass, &self->comm->secret);
+    EXPECT_OK(visit_begin(&visit, &pass, &patience));
+    visit_end(&visit);
+    rendezvous_cancel(&pass);
+}
+
 static int gather_in_scratch(const void *send, void *recv, size_t bytes, void *context)
 {
     struct rank *self = context;
@@ -297,6 +313,9 @@ static int note_listeners(void *most)
 /* The second member is late, so that the first one's hook sees the meeting open. */
 static void a_split_listens_on_the_network_only_if_it_spans_hosts(struct rank *self)
 {
+    struct pass of_parent;
+    EXPECT_OK(id_read(&self->id, &of_parent));
+    AWAIT(!rendezvous_is_open(&of_parent));
     const int before = count_network_listeners();
     for (int spans = 0; spans <= 1; spans++) {
         const int first = spans ? self->rank % 2 : self->rank & ~1;
@@ -332,6 +351,7 @@ int main(int argc, char **argv)
         START_TEST(a_rank_without_its_interface_fails_everyone, 3, ),
         START_TEST(strangers_on_the_network_do_not_keep_a_job_from_forming, 2, ),
         START_TEST(the_secret_is_not_on_the_wire, 3, ),
+        JOB_TEST(a_derived_pass_opens_nothing_without_the_parents_secret, .ranks = 2),
         START_TEST(jobs_start_side_by_side_and_again_at_once, 16, ),
         START_TEST(an_address_that_never_answers_is_passed_over, 2, ),
         LAYOUT_TEST(an_allgather_starts_ranks, .ranks = 4, .without_comm = true),
