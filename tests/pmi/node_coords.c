@@ -26,7 +26,8 @@ int main(void)
 #ifdef WITH_MPI
     MPI_Init(NULL, NULL);
 #endif
-    require(PMI_Get_rank(&rank) == PMI_SUCCESS && PMI_Get_size(&size) == PMI_SUCCESS);
+    require(PMI_Get_rank(&rank) == PMI_SUCCESS);
+    require(PMI_Get_size(&size) == PMI_SUCCESS);
     require(PMI_Get_nid(rank, &nid) == PMI_SUCCESS);
     require(PMI_Get_meshcoord((pmi_nid_t)nid, &xyz) == PMI_SUCCESS);
     require(PMI_Get_nid((rank + 1) % size, &next_nid) == PMI_SUCCESS);

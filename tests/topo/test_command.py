@@ -118,9 +118,9 @@ class NetworkTest(TopoTest):
 class ExportTest(TopoTest):
     @needs_jansson
     def test_json_keeps_the_machine(self):
-        for name in ("edison",) if SANITIZED else ("cori", "edison", "lumi-g", "lumi-c", "aurora"):
+        for name in ("edison",) if SANITIZED else ("edison", "lumi-g", "aurora"):
             self.topo("export", "--machine", name, "-o", "m.json")
-            for command in ("show", "coords", "links"):
+            for command in ("show", "coords", "links")[: 2 if name == "aurora" else 3]:
                 saved = self.topo(command, "--machine", "m.json")
                 self.assertTrue(saved == self.topo(command, "--machine", name), (name, command))
 

@@ -76,6 +76,7 @@ struct draft {
     struct source *source;
     const anax_machine *base; /* may be NULL */
     struct listing listing;
+    char name[ANAX_NAME_BYTES];
     anax_machine_spec spec;
     anax_group_spec groups[ANAX_MAX_GROUPS];
     anax_node_spec *nodes; /* one for each of the listing's */

@@ -240,13 +240,12 @@ static anax_status fill_draft(struct draft *draft, enum format format)
 
 static anax_status build(struct draft *draft, enum format format, anax_machine **machine)
 {
-    char name[ANAX_NAME_BYTES];
     anax_machine *made;
 
     TRY(fill_draft(draft, format));
-    name_after_file(draft->source->path, name);
+    name_after_file(draft->source->path, draft->name);
     draft->spec.size = sizeof draft->spec;
-    draft->spec.name = draft->base ? anax_machine_describe(draft->base)->name : name;
+    draft->spec.name = draft->base ? anax_machine_describe(draft->base)->name : draft->name;
     draft->spec.groups = draft->groups;
     draft->spec.nodes = draft->nodes;
 

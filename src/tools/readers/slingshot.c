@@ -94,7 +94,7 @@ static anax_shape find_shape(const struct draft *draft)
         const int per_blade = shape.boards_per_blade * shape.nodes_per_board;
         shape.nics_per_node = shape.nodes_per_board > 1 ? 1 : ANAX_MAX_NICS / per_blade;
         shape.routers_per_chassis =
-            (int)divide_up((size_t)(BLADES * per_blade * shape.nics_per_node), NICS_PER_SWITCH);
+            (int)divide_up((size_t)BLADES * per_blade * shape.nics_per_node, NICS_PER_SWITCH);
     }
     return shape;
 }

@@ -155,7 +155,7 @@ static void label_node(const anax_machine *machine, const struct finding *findin
 static void label_by_slurm(struct network_place *place)
 {
     const char *address = getenv("SLURM_TOPOLOGY_ADDR");
-    uint64_t path[16]; /* digests of the switches */
+    uint64_t path[16] = {0}; /* digests of the switches */
     int switches = 0;
 
     if (!address)
