@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { WARM_UP = 5, FEWEST_BATCHES = 5, MOST_BATCHES = 20000, MOST_BYTES = 1 << 20 };
+enum { WARM_UP = 5, FEWEST_BATCHES = 5, MOST_BATCHES = 20000, MOST_BYTES = 1 << 20, PAGE = 4096 };
 #define MEASURING_SECONDS 0.05
 #define SHUFFLE UINT64_C(2654435761) /* a prime, so that it permutes the items */
 
@@ -25,7 +25,7 @@ void workload_create(int argc, char **argv, struct workload *workload)
     workload->window_bytes = ITEMS * bytes * (is_scattered ? 2 : 1);
     for (size_t i = 0; i < ITEMS; i++)
         workload->places[i] = bytes * (is_scattered ? 2 * (i * SHUFFLE % ITEMS) : i);
-    workload->source = aligned_alloc(ITEMS, ITEMS * bytes);
+    workload->source = aligned_alloc(PAGE, (ITEMS * bytes / PAGE + 1) * PAGE);
     if (!workload->source)
         die("the source", "out of memory");
     for (size_t at = 0; at < ITEMS * bytes; at++)

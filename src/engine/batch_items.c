@@ -24,9 +24,8 @@ struct item {
     uint64_t rank;
 };
 
-/* The array need not be aligned, and its unused fields need not be set. */
-#define READ_FIELD(type, field, raw, into)                                                         \
-    memcpy(into, (raw) + offsetof(type, field), sizeof *(into))
+/* The array need not be aligned. Field by field, the values go straight into registers. */
+#define READ_FIELD(raw, given, field) memcpy(&(given).field, (raw) + offsetof(__typeof__(given), field), sizeof(given).field)
 
 static inline char *address_of(uint64_t number)
 {
@@ -37,7 +36,11 @@ static ALWAYS_INLINE anax_status read_item32(const char *raw, const uint8_t *typ
                                              struct item *item)
 {
     anax_item32 given;
-    memcpy(&given, raw, sizeof given);
+    READ_FIELD(raw, given, local);
+    READ_FIELD(raw, given, remote);
+    READ_FIELD(raw, given, count);
+    READ_FIELD(raw, given, type);
+    READ_FIELD(raw, given, rank);
     size_t element = 0;
     if (given.type < (type_bytes ? UINT8_MAX + 1 : DTYPES))
         element = type_bytes ? type_bytes[given.type] : dtype_bytes((anax_dtype)given.type, 1);
@@ -60,15 +63,14 @@ static ALWAYS_INLINE char *read_halves(const char *raw)
 
 static ALWAYS_INLINE anax_status read_item64(const char *raw, bool is_read, struct item *item)
 {
-    uint64_t kind;
-    uint32_t bytes;
-    READ_FIELD(anax_item64, kind, raw, &kind);
-    READ_FIELD(anax_item64, bytes, raw, &bytes);
-    if (UNLIKELY(kind != 0))
-        return REFUSE("its kind is %llu, but must be 0", (unsigned long long)kind);
+    anax_item64 given;
+    READ_FIELD(raw, given, kind);
+    READ_FIELD(raw, given, bytes);
+    if (UNLIKELY(given.kind != 0))
+        return REFUSE("its kind is %llu, but must be 0", (unsigned long long)given.kind);
     char *from = read_halves(raw + offsetof(anax_item64, from_low));
     char *to = read_halves(raw + offsetof(anax_item64, to_low));
-    *item = (struct item){is_read ? to : from, is_read ? from : to, bytes, ANY_RANK};
+    *item = (struct item){is_read ? to : from, is_read ? from : to, given.bytes, ANY_RANK};
     return ANAX_OK;
 }
 

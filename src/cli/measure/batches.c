@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FEWEST_BATCHES = 5, MOST_BATCHES = 20000, ROW_NS = 50000000 };
+enum { FEWEST_BATCHES = 5, MOST_BATCHES = 20000, ROW_NS = 50000000, PAGE = 4096 };
 
 /* A prime above any number of items, so that multiplying by it permutes them. */
 #define SHUFFLE UINT64_C(2654435761)
@@ -20,7 +20,7 @@ struct run {
     anax_comm *comm;
     int rank, ranks;
     anax_window *window;
-    struct buffers buffers; /* `send` is the local side, also of a read */
+    unsigned char *local; /* aligned to a page, as the windows are */
     struct table table;
 
     /* Of the current row. */
@@ -44,7 +44,7 @@ static int target_of(const struct run *run, int item)
 
 static unsigned char *local_of(const struct run *run, int item)
 {
-    return (unsigned char *)run->buffers.send + (size_t)item * run->bytes;
+    return run->local + (size_t)item * run->bytes;
 }
 
 static unsigned char *remote_of(const struct run *run, int item)
@@ -225,7 +225,8 @@ int batches_run(const struct series *series, const struct batch_shape *shape, an
     int wrong_rows = 0;
 
     require(anax_window_create(comm, capacity, &run.window));
-    run.buffers = buffers_create(series->memory, capacity);
+    struct buffers buffers = buffers_create(series->memory, capacity + PAGE);
+    run.local = (unsigned char *)buffers.send + -(uintptr_t)buffers.send % PAGE;
     run.table = table_start(run.rank == 0 && series->json);
     if (run.rank == 0 && !series->json)
         printf("# %s, %d %s, %s items, checked %s; anax %s\n", name_of(shape), run.ranks,
@@ -237,7 +238,7 @@ int batches_run(const struct series *series, const struct batch_shape *shape, an
             break;
     }
     table_finish(&run.table);
-    buffers_destroy(&run.buffers);
+    buffers_destroy(&buffers);
     require(anax_window_destroy(run.window));
     return wrong_rows;
 }
