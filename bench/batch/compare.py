@@ -148,12 +148,14 @@ def across_hosts(setting: Setting) -> bool:
 
 
 def overlapped(setting: Setting) -> bool:
-    shares = []
+    shares: list[float] = []
     for _ in range(setting.rounds):
         line = tool_output(*two_hosts("--rate", setting.rate), setting.program("overlap")).strip()
         print(f"  {line}")
         shares += map(float, re.findall(r"(-?[\d.]+)%", line))
-    return judge(f"per cent hidden at {setting.rate}", intervals.median_estimate(shares), OVERLAP_TARGET)
+    return judge(
+        f"per cent hidden at {setting.rate}", intervals.median_estimate(shares), OVERLAP_TARGET
+    )
 
 
 PARTS = {"host": on_one_host, "network": across_hosts, "overlap": overlapped}

@@ -188,8 +188,9 @@ int main(int argc, char **argv)
     struct product product = {.rows = argc == 3 ? read_size(argv[1], TILE_ROWS) : 1024,
                               .columns = argc == 3 ? read_size(argv[2], 1) : 512};
     if ((argc != 1 && argc != 3) || !product.rows || !product.columns) {
-        fprintf(stderr, "usage: overlap [ROWS COLUMNS]\nBoth go up to %d, and ROWS in steps of %d.\n",
-                MOST, TILE_ROWS);
+        fprintf(stderr,
+                "usage: overlap [ROWS COLUMNS]\nBoth go up to %d, and ROWS in steps of %d.\n", MOST,
+                TILE_ROWS);
         return 2;
     }
     CHECK(anax_comm_from_env(NULL, &product.comm));

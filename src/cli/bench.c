@@ -237,7 +237,7 @@ static struct request read_request(char **argv)
                                          .factor = 2,
                                          .warmup = 5,
                                          .verify = true},
- .shape = {.items = DEFAULT_ITEMS}};
+                              .shape = {.items = DEFAULT_ITEMS}};
 
     for (int key; (key = args_next(&args)) != ARGS_END;)
         read_option(&request, key, &args);
@@ -291,7 +291,8 @@ static int run_as_rank(struct request *request)
         fail_usage("-n is %d, but the job has %d ranks", request->ranks, ranks);
     fit_to_ranks(&request->series, ranks);
 
-    int wrong_rows = request->is_for_batches ? batches_run(&request->series, &request->shape, comm) : series_run(&request->series, comm);
+    int wrong_rows = request->is_for_batches ? batches_run(&request->series, &request->shape, comm)
+                                             : series_run(&request->series, comm);
     require(anax_comm_destroy(comm));
     if (wrong_rows > 0 && rank == 0)
         fail("the results of %d %s are wrong", wrong_rows, wrong_rows == 1 ? "row" : "rows");

@@ -162,14 +162,14 @@ static anax_status post(const char *name, anax_batch *batch, anax_stream *stream
     /* Like a flush, it names an object and has no description to copy. */
     static const struct task_type type = {ANAX_TASK_FLUSH, .is_unrecorded = true, .run = run_post,
                                           .hold = hold_batch, .drop = drop_batch};
-    CHECK_TASK(name, stream, check_lane(batch, stream));
+    CHECK_TASK_AT(name, stream, site, check_lane(batch, stream));
     struct task task = {.site = site, .comm = batch->comm, .object = batch};
     return task_issue(&type, &task, stream);
 }
 
 anax_status anax_batch_post_at(anax_batch *batch, anax_stream *stream, const char *site)
 {
-    CHECK_TASK("anax_batch_post", stream, check_batch(batch));
+    CHECK_TASK_AT("anax_batch_post", stream, site, check_batch(batch));
     return post("anax_batch_post", batch, stream, site);
 }
 
@@ -177,7 +177,7 @@ anax_status anax_batch_issue_at(anax_comm *comm, const anax_batch_spec *spec, an
                                 const char *site)
 {
     anax_batch *batch;
-    CHECK_TASK("anax_batch_issue", stream, batch_from_items(comm, spec, &batch));
+    CHECK_TASK_AT("anax_batch_issue", stream, site, batch_from_items(comm, spec, &batch));
     const anax_status status = post("anax_batch_issue", batch, stream, site);
     batch_release(batch);
     return status;

@@ -25,7 +25,8 @@ struct item {
 };
 
 /* The array need not be aligned. Field by field, the values go straight into registers. */
-#define READ_FIELD(raw, given, field) memcpy(&(given).field, (raw) + offsetof(__typeof__(given), field), sizeof(given).field)
+#define READ_FIELD(raw, given, field)                                                              \
+    memcpy(&(given).field, (raw) + offsetof(__typeof__(given), field), sizeof(given).field)
 
 static inline char *address_of(uint64_t number)
 {
@@ -126,7 +127,8 @@ static ALWAYS_INLINE anax_status read_item(const anax_batch_spec *spec, size_t i
     const char *items = spec->items;
     return spec->layout == ANAX_ITEMS_32
                ? read_item32(items + index * sizeof(anax_item32), spec->type_bytes, item)
-               : read_item64(items + index * sizeof(anax_item64), spec->flags & ANAX_BATCH_READ, item);
+               : read_item64(items + index * sizeof(anax_item64), spec->flags & ANAX_BATCH_READ,
+                             item);
 }
 
 static ALWAYS_INLINE anax_piece piece_of(const struct item *item, bool is_read, int peer)
@@ -213,8 +215,8 @@ static ALWAYS_INLINE size_t add_plain_items(anax_batch *batch, const anax_batch_
 }
 
 /* The commonest kinds get loops of their own, with their choices made. */
-static NOINLINE size_t add_run_of_items(anax_batch *batch, const anax_batch_spec *spec, size_t index,
-                                        const bool *is_named)
+static NOINLINE size_t add_run_of_items(anax_batch *batch, const anax_batch_spec *spec,
+                                        size_t index, const bool *is_named)
 {
     anax_batch_spec write = {.items = spec->items, .count = spec->count, .layout = ANAX_ITEMS_32};
     if (spec->flags & ANAX_BATCH_READ || (spec->layout == ANAX_ITEMS_32 && spec->type_bytes))

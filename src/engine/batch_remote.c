@@ -61,7 +61,8 @@ static anax_status begin_piece(struct convoy *convoy, const anax_piece *piece, b
                               NULL));
         } else if (operation) {
             char *to = is_read ? (char *)piece->to + (piece->bytes - left) : NULL;
-            TRY(add_flight(convoy, (struct flight){operation, to, left - range.bytes, piece->peer}));
+            TRY(add_flight(convoy,
+                           (struct flight){operation, to, left - range.bytes, piece->peer}));
         }
     }
     return ANAX_OK;

@@ -1,5 +1,6 @@
 #include "engine/scheduler.h"
 
+#include "engine/journal.h"
 #include "engine/workers.h"
 
 #include <stdlib.h>
@@ -51,6 +52,7 @@ static void free_queue_locked(struct queue *queue)
     else
         fiber_destroy(queue->fiber);
     all.open_queues -= !queue->world;
+    journal_close_pen(queue->handle.pen);
     free(queue);
 }
 

@@ -32,14 +32,15 @@ static anax_status add_slot(struct server_queue *queue)
         return FAIL(ANAX_ERR_MEMORY,
                     "queue %d has %d handles in use; wait for some, or release them", queue->index,
                     MOST_SLOTS);
-    if (!work_at(table, table->count)) {
+    struct work *work = work_at(table, table->count);
+    if (!work) { /* it is the first of its chunk */
         const size_t bytes = sizeof(struct work) * FIRST_CHUNK << chunk_of(table->count);
-        struct work *chunk = aligned_alloc(LINE_PAIR, bytes);
-        if (!chunk)
+        work = aligned_alloc(LINE_PAIR, bytes);
+        if (!work)
             return OUT_OF_MEMORY("a handle");
-        store_release(&table->chunks[chunk_of(table->count)], memset(chunk, 0, bytes));
+        store_release(&table->chunks[chunk_of(table->count)], memset(work, 0, bytes));
     }
-    struct work *work = table->free = work_at(table, table->count);
+    table->free = work;
     work->index = table->count++;
     work->queue = queue;
     work->id = new_object_id();

@@ -4,7 +4,6 @@
 
 #include "ranks.h"
 
-
 /* Makes a test of `function` on one host, and another with every `per_host` ranks on a host of
  * their own. The function calls run_placed. */
 #define ON_BOTH_TRANSPORTS(function, per_host)                                                     \

@@ -1,11 +1,20 @@
-/* The checker sees the order that commits, waits, barriers and arrival notifies give: a program that
- * uses them all passes, and leaving out any one of them is a race. */
+/* The checker sees the order that commits, waits, barriers and arrival notifies give: a program
+ * that uses them all passes, and leaving out any one of them is a race. */
 #include "scene.h"
 
 #include <anax/tools/check.h>
 
 enum { RANKS = 3, BYTES = 256 };
-enum slip { NONE, STORE_AFTER_COMMIT, NO_BARRIER, NO_FOLLOW, NO_NOTIFY, NO_WAIT, NO_FINALIZE, SLIPS };
+enum slip {
+    NONE,
+    STORE_AFTER_COMMIT,
+    NO_BARRIER,
+    NO_FOLLOW,
+    NO_NOTIFY,
+    NO_WAIT,
+    NO_FINALIZE,
+    SLIPS
+};
 
 /* The places in each rank's window, BYTES apart. */
 enum { SOURCE, STAGED, RESTAGED, ARRIVED, SUM, PLACES };
@@ -22,10 +31,11 @@ static char *place(const struct plot *plot, int rank, size_t index)
     return (char *)anax_server_window_in(plot->server, rank) + index * BYTES;
 }
 
-static anax_handle prepare_copy(const struct plot *plot, int queue, size_t from, int rank, size_t to,
-                                uint32_t batch_flags, uint32_t flags)
+static anax_handle prepare_copy(const struct plot *plot, int queue, size_t from, int rank,
+                                size_t to, uint32_t batch_flags, uint32_t flags)
 {
-    const anax_item32 item = item32(place(plot, plot->me, from), place(plot, rank, to), BYTES, rank);
+    const anax_item32 item =
+        item32(place(plot, plot->me, from), place(plot, rank, to), BYTES, rank);
     const anax_batch_spec spec = batch_of(&item, 1, batch_flags);
     anax_handle handle;
     EXPECT_OK(anax_server_prepare_items(plot->server, queue, &spec, flags, &handle));
@@ -55,8 +65,8 @@ static void relay(const struct plot *plot)
 static void sum_up(const struct plot *plot)
 {
     char *arrived = place(plot, plot->me, ARRIVED), *sum = place(plot, plot->me, SUM);
-    const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_U8, ANAX_SUM, 2, arrived, sum,
-                                   .count = BYTES / 2};
+    const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_U8, ANAX_SUM,
+                                   2,           arrived,        sum,     .count = BYTES / 2};
     anax_handle handle;
     if (plot->slip != NO_NOTIFY)
         EXPECT_OK(anax_channel_wait(channel_to(plot->comm, (plot->me + RANKS - 1) % RANKS, 0), 0, 0,
