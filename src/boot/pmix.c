@@ -28,12 +28,14 @@ static struct {
     __typeof__(PMIx_Fence_nb) *fence;
     __typeof__(PMIx_Get) *get;
     __typeof__(PMIx_Error_string) *describe;
+    __typeof__(PMIx_Get_version) *version;
 } pmix;
 
 static struct {
     pthread_once_t once;
     struct failure failure;
     unsigned generation;
+    bool is_connected, stays_connected;
     pmix_proc_t self;
     uint32_t size, size_on_host;
     atomic_uint ids;           /* that were passed on so far */
@@ -70,6 +72,7 @@ static anax_status load(void)
                      {"PMIx_Commit", &pmix.commit},
                      {"PMIx_Fence_nb", &pmix.fence},
                      {"PMIx_Get", &pmix.get},
+                     {"PMIx_Get_version", &pmix.version},
                      {"PMIx_Error_string", &pmix.describe}};
     for (size_t i = 0; i < LENGTH(functions); i++) {
         void *function = dlsym(library, functions[i].name);
@@ -98,12 +101,14 @@ static pmix_status_t initialize(void)
     return status;
 }
 
-/* A launcher takes an exit without this for a crash. It cannot come sooner: PMIx does not reliably
- * start a second time, and MPI_Init may yet follow. */
-static void finalize(void)
+/* A launcher takes an exit without this for a crash. */
+static void disconnect(void)
 {
-    if (client.generation == process_generation && !atomic_load(&client.is_in_a_fence))
+    if (client.is_connected && client.generation == process_generation &&
+        !atomic_load(&client.is_in_a_fence)) {
+        client.is_connected = false;
         pmix.finalize(NULL, 0);
+    }
 }
 
 static pmix_status_t get(pmix_rank_t rank, const char *name, pmix_value_t **value)
@@ -127,21 +132,34 @@ static pmix_status_t get_count(const char *name, uint32_t *count)
     return is_count ? PMIX_SUCCESS : PMIX_ERR_TYPE_MISMATCH;
 }
 
-static anax_status connect_to_launcher(void)
+/* MPI_Init may yet follow. Open MPI 4 with PMIx 4 fails if PMIx has been finalised before, and Open
+ * MPI 5 with PMIx 5 fails if it has not. */
+static bool must_stay_connected(void)
+{
+    const char *version = pmix.version();
+    return strtol(version + strcspn(version, "0123456789"), NULL, 10) < 5;
+}
+
+static void prepare(void)
 {
     process_notice_forks();
     client.generation = process_generation;
     sem_init(&client.fence_ended, 0, 0);
-    TRY(load());
-    TRY(check(initialize(), "reach the launcher"));
-    atexit(finalize);
-    get_count(PMIX_LOCAL_SIZE, &client.size_on_host); /* without it, ranks may be anywhere */
-    return check(get_count(PMIX_JOB_SIZE, &client.size), "tell the size of the job");
+    failure_capture(&client.failure, load());
+    if (client.failure.status == ANAX_OK)
+        client.stays_connected = must_stay_connected();
 }
 
-static void connect_once(void)
+static anax_status connect_to_launcher(void)
 {
-    failure_capture(&client.failure, connect_to_launcher());
+    if (!client.is_connected) {
+        TRY(check(initialize(), "reach the launcher"));
+        client.is_connected = true;
+        if (client.stays_connected)
+            atexit(disconnect);
+    }
+    get_count(PMIX_LOCAL_SIZE, &client.size_on_host); /* without it, ranks may be anywhere */
+    return check(get_count(PMIX_JOB_SIZE, &client.size), "tell the size of the job");
 }
 
 static void on_fence_end(pmix_status_t status, void *unused)
@@ -214,13 +232,20 @@ static anax_status carry_id(anax_id *id, void *patience)
 anax_status invitation_through_pmix(struct invitation *invitation, const struct patience *patience)
 {
     struct patience own = *patience;
-    pthread_once(&client.once, connect_once);
+    pthread_once(&client.once, prepare);
     if (client.failure.status != ANAX_OK)
         return failure_raise(&client.failure);
     TRY(check_generation(client.generation, "connection to the launcher"));
-    invitation->rank = (int)client.self.rank;
-    invitation->size = (int)client.size;
-    return invitation_by_courier(invitation, client.size_on_host == client.size, carry_id, &own);
+    anax_status status = connect_to_launcher();
+    if (status == ANAX_OK) {
+        invitation->rank = (int)client.self.rank;
+        invitation->size = (int)client.size;
+        status =
+            invitation_by_courier(invitation, client.size_on_host == client.size, carry_id, &own);
+    }
+    if (!client.stays_connected)
+        disconnect();
+    return status;
 }
 
 #else

@@ -85,7 +85,7 @@ class Launchers(launching.LaunchTest):
     @needs_pmix
     def test_mpi_init_may_come_before_or_after(self):
         mpirun = self.open_mpi(2)
-        for steps in ("init join barrier finalize", "join init barrier join finalize"):
+        for steps in ("init join barrier finalize", "join join init barrier join finalize"):
             output = self.launch(*mpirun, PROBE, self.mpi, *steps.split())
             self.assert_job(output, 2, times=steps.count("join"))
 
