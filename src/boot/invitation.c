@@ -21,21 +21,25 @@ anax_status invitation_check(const struct invitation *invitation)
     return ANAX_OK;
 }
 
-static anax_status host(struct invitation *invitation, bool is_one_host, anax_id *id)
+static anax_status host(struct invitation *invitation, bool is_one_host, struct rendezvous **kept,
+                        anax_id *id)
 {
     struct pass *pass = &invitation->pass;
-    TRY(rendezvous_open(pass, NULL));
+    struct rendezvous *made;
+    TRY(rendezvous_open(pass, kept ? &made : NULL));
     if (!is_one_host)
         TRY(pass_extend_to_network(pass, invitation->interface));
     pass->traits = PASS_LEADS_TO_RANK_0;
-    invitation->is_host = true;
+    invitation->is_host = !kept;
+    if (kept)
+        *kept = made;
     id_write(pass, id);
     return ANAX_OK;
 }
 
 /* The others wait for the courier, so it goes out even if rank 0 has no id to give it. */
 anax_status invitation_by_courier(struct invitation *invitation, bool is_one_host,
-                                  id_courier courier, void *context)
+                                  struct rendezvous **kept, id_courier courier, void *context)
 {
     static const anax_id none;
     anax_id id = none;
@@ -43,7 +47,8 @@ anax_status invitation_by_courier(struct invitation *invitation, bool is_one_hos
     TRY(invitation_check(invitation));
     if (invitation->size == 1)
         return ANAX_OK;
-    failure_capture(&own, invitation->rank == 0 ? host(invitation, is_one_host, &id) : ANAX_OK);
+    failure_capture(&own,
+                    invitation->rank == 0 ? host(invitation, is_one_host, kept, &id) : ANAX_OK);
     const anax_id sent = id;
     const anax_status status = courier(&id, context);
     if (own.status != ANAX_OK)

@@ -24,9 +24,11 @@ anax_status invitation_from_root(struct invitation *invitation, const char *root
 /* Gives `id` the value that it has on rank 0. */
 typedef anax_status (*id_courier)(anax_id *id, void *context);
 
-/* Needs the rank, size and interface. */
+/* Needs the rank, size and interface. With `kept`, rank 0 opens a rendezvous that serves again and
+ * again, and has to close it itself. */
+struct rendezvous;
 anax_status invitation_by_courier(struct invitation *invitation, bool is_one_host,
-                                  id_courier courier, void *context);
+                                  struct rendezvous **kept, id_courier courier, void *context);
 
 /* Needs the interface. */
 anax_status invitation_from_environment(struct invitation *invitation,

@@ -8,6 +8,7 @@
 
 #include "base/atomics.h"
 #include "base/clock.h"
+#include "boot/rendezvous.h"
 
 #include <dlfcn.h>
 #include <semaphore.h>
@@ -36,6 +37,8 @@ static struct {
     struct failure failure;
     unsigned generation;
     bool is_connected, stays_connected;
+    bool has_invitation;
+    struct invitation invitation;
     pmix_proc_t self;
     uint32_t size, size_on_host;
     atomic_uint ids;           /* that were passed on so far */
@@ -229,23 +232,38 @@ static anax_status carry_id(anax_id *id, void *patience)
     return ANAX_OK;
 }
 
+static anax_status fetch_invitation(struct invitation *invitation, struct patience patience)
+{
+    struct rendezvous *kept = NULL;
+    TRY(connect_to_launcher());
+    invitation->rank = (int)client.self.rank;
+    invitation->size = (int)client.size;
+    const anax_status status = invitation_by_courier(invitation, client.size_on_host == client.size,
+                                                     &kept, carry_id, &patience);
+    if (status != ANAX_OK && kept)
+        rendezvous_close(kept);
+    return status;
+}
+
+/* One invitation serves all communicators, since a fence between hosts hangs once PMIx 5 has been
+ * finalised and started again. */
 anax_status invitation_through_pmix(struct invitation *invitation, const struct patience *patience)
 {
-    struct patience own = *patience;
     pthread_once(&client.once, prepare);
     if (client.failure.status != ANAX_OK)
         return failure_raise(&client.failure);
     TRY(check_generation(client.generation, "connection to the launcher"));
-    anax_status status = connect_to_launcher();
-    if (status == ANAX_OK) {
-        invitation->rank = (int)client.self.rank;
-        invitation->size = (int)client.size;
-        status =
-            invitation_by_courier(invitation, client.size_on_host == client.size, carry_id, &own);
+    if (!client.has_invitation) {
+        client.invitation = *invitation;
+        const anax_status status = fetch_invitation(&client.invitation, *patience);
+        if (!client.stays_connected)
+            disconnect();
+        TRY(status);
+        client.has_invitation = true;
     }
-    if (!client.stays_connected)
-        disconnect();
-    return status;
+    client.invitation.interface = invitation->interface;
+    *invitation = client.invitation;
+    return ANAX_OK;
 }
 
 #else

@@ -180,7 +180,8 @@ anax_status anax_comm_from_allgather(anax_allgather_callback allgather, void *co
     TRY(recipe_read(config, &recipe));
     struct invitation invitation = {.rank = rank, .size = size, .interface = recipe.interface};
     struct gatherer gatherer = {allgather, context, size};
-    const anax_status status = invitation_by_courier(&invitation, false, gather_id, &gatherer);
+    const anax_status status =
+        invitation_by_courier(&invitation, false, NULL, gather_id, &gatherer);
     return accept_invitation(&invitation, status, &recipe, comm);
 }
 
