@@ -32,7 +32,7 @@ struct start {
     const struct manners *manners;
     const struct term *terms;
     const anax_comm *parent;
-    bool needs_parent; /* one that is being shrunk has failed already */
+    anax_comm *live_parent; /* the same, unless it is being shrunk and so has failed already */
     int rank, size;
     struct settings settings;
     struct network_options options;
@@ -131,8 +131,8 @@ static anax_status check_interruptions(void *context)
 {
     const struct start *start = context;
     const struct manners *manners = start->manners;
-    if (start->needs_parent)
-        TRY(comm_health(start->parent, NOT_A_CALL));
+    if (start->live_parent)
+        TRY(comm_health(start->live_parent, NOT_A_CALL));
     return manners->hook && manners->hook(manners->hook_context)
                ? FAIL(ANAX_ERR_ABORTED, "the wait hook interrupted start-up")
                : ANAX_OK;
@@ -353,14 +353,15 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
                                           .parent = parent,
                                           .rank = invitation->rank,
                                           .size = invitation->size};
-    start->needs_parent = parent && !load_relaxed(&parent->page->has_begun_to_shrink);
+    if (parent && !load_relaxed(&parent->page->has_begun_to_shrink))
+        start->live_parent = parent;
     start->patience =
         (struct patience){invitation->timeout != 0 ? invitation->timeout : manners->timeout,
                           manners->hook || parent ? check_interruptions : NULL, start};
 
     anax_status status = join(start);
-    if (status != ANAX_OK && start->needs_parent && invitation->size > 1)
-        status = fail_through_parent(parent, status);
+    if (status != ANAX_OK && start->live_parent && invitation->size > 1)
+        status = fail_through_parent(start->live_parent, status);
     if (status == ANAX_OK)
         status = assemble(start, comm);
     if (status == ANAX_OK) {

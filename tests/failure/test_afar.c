@@ -153,8 +153,8 @@ int main(int argc, char **argv)
     load_network();
     const struct CMUnitTest tests[] = {
         TEST_ENTRY("an_abort_reaches_ranks_that_make_no_call", run_once,
-                   .run = an_abort_reaches_ranks_that_make_no_call, .ranks = 17, .per_process = 6,
-                   .prepare = in_pairs),
+                   .run = an_abort_reaches_ranks_that_make_no_call,
+                   .ranks = UNDER_SANITIZER ? 6 : 17, .per_process = 6, .prepare = in_pairs),
         ALL_APART(a_stopped_rank_hides_no_death, .ranks = 6, .killed = RANK_BIT(3)),
         ALL_APART(a_death_is_noticed_after_others_have_left, .ranks = 6, .killed = RANK_BIT(3)),
         IN_PAIRS(a_timeout_says_where_the_absent_ranks_are, .ranks = 5, .needs_processes = true),

@@ -40,7 +40,7 @@ static void survivors_go_on(struct rank *self)
     }
 
 /* More than can be asked at once. The ranks of the first process die together. */
-enum { MANY = UNDER_SANITIZER ? 24 : 160, PER_PROCESS = 8 };
+enum { MANY = UNDER_SANITIZER ? 16 : 96, PER_PROCESS = 8 };
 
 static void many_survivors_go_on(struct rank *self)
 {

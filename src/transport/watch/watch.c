@@ -62,8 +62,9 @@ anax_status watch_prepare(struct transport *transport, const struct secret *secr
         return OUT_OF_MEMORY("a communicator");
     }
     watcher->transport = transport;
-    watcher->desk = (struct desk){
-        .pass = {card->service, card->desk, *secret}, .on_frame = on_frame, .on_leave = on_leave};
+    watcher->desk = (struct desk){.pass = {card->service, card->desk, .secret = *secret},
+                                  .on_frame = on_frame,
+                                  .on_leave = on_leave};
     watcher->spread_last_good = NOT_A_CALL;
     list_init(&watcher->links);
     list_init(&watcher->inquiries);
