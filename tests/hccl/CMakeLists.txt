@@ -40,6 +40,7 @@ configure_file(${example}/op_kernel_aicpu/${description} ${vendor}/aicpu/config/
 
 anax_add_python_test(test_example.py
     ANAX_TEST_PROGRAM=$<TARGET_FILE:hccl_p2p_test>
+    ANAX_TEST_FABRIC=$<TARGET_EXISTS:PkgConfig::anax_fabric>
     ANAX_TEST_JANSSON=$<TARGET_EXISTS:PkgConfig::anax_jansson>)
 anax_add_python_test(test_installed.py
     ANAX_TEST_BUILD=${PROJECT_BINARY_DIR}

@@ -58,6 +58,15 @@ class ExampleTest(unittest.TestCase):
     def test_processes_that_meet_at_the_tables_address(self):
         self.run_table(ANAX_SECRET=os.urandom(16).hex())
 
+    @unittest.skipUnless(os.environ["ANAX_TEST_FABRIC"] == "1", "this needs libfabric")
+    def test_processes_that_share_no_memory(self):
+        self.run_table(
+            ANAX_FABRIC="split=1",
+            HCCL_BUFFSIZE="1",
+            ANAX_HCCL_STRICT="A3",
+            LSAN_OPTIONS="detect_leaks=0",  # libfabric leaves blocks of its own at exit
+        )
+
 
 if __name__ == "__main__":
     if os.environ["ANAX_TEST_JANSSON"] != "1":
