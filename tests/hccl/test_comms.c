@@ -125,7 +125,7 @@ static void test_every_algorithm_name_works(void **state)
 static void from_table(struct member *self)
 {
     HcclComm again;
-    OK(aclrtSetDevice(0));
+    OK(aclrtSetDevice((int32_t)self->rank));
     OK(HcclCommInitClusterInfo(self->context, self->rank, &self->comm));
     FAILS(HcclCommInitClusterInfo(self->context, self->rank, &again), HCCL_E_PARA,
           "exists already");
@@ -138,8 +138,7 @@ static void from_table(struct member *self)
     EXPECT_EQ(link->srcEndpointDesc.commAddr.addr.s_addr, htonl(0xC0000207));
     EXPECT_EQ(link->dstEndpointDesc.loc.device.superPodIdx, 1);
     expect_sum(self->comm, 1 << self->rank, 15);
-    ranks_meet(self->job);
-    OK(aclrtResetDevice(0));
+    OK(aclrtResetDevice((int32_t)self->rank));
 }
 
 static void test_a_rank_table_gives_servers_and_pods(void **state)
