@@ -13,10 +13,10 @@ import abi
 
 HERE = Path(__file__).resolve().parent
 STRICT = "-Wall -Wextra -Wpedantic -Werror"
-HEADERS = ["acl/acl.h", "acl/acl_rt.h"] + [
-    f"hccl/{name}.h"
-    for name in "hccl_types hccl_comm hccl hccl_rank_graph hccl_res hcomm_primitives anax_ext".split()
-]
+HEADERS = sorted(
+    f"{path.parent.name}/{path.name}"
+    for path in (HERE.parents[1] / "compat/hccl/include").glob("*/*.h")
+)
 PROGRAM = """
 int main(void)
 {
@@ -59,7 +59,9 @@ class InstalledTest(unittest.TestCase):
         self.assertGreater(len(facts), 250)
         (self.folder / f"abi.{extension}").write_text("".join(includes + facts) + more + PROGRAM)
         self.shell(
-            f"{compiler} {STRICT} -fsyntax-only alone*.{extension} $(pkg-config --cflags anax-hccl);"
+            f"{compiler} {STRICT} -fsyntax-only alone*.{extension} $(pkg-config --cflags anax-hccl)"
+        )
+        self.shell(
             f"{compiler} {STRICT} abi.{extension} $(pkg-config --cflags --libs anax-hccl); ./a.out"
         )
 
@@ -71,12 +73,16 @@ class InstalledTest(unittest.TestCase):
         scoped = "CommEngine engine = CommEngine::COMM_ENGINE_AICPU;\n"
         self.check_language("c++ -std=c++11", "cpp", "static_assert", scoped)
 
-    def test_exactly_the_declared_functions_are_exported(self):
+    def test_the_declared_functions_are_exported_and_in_the_guide(self):
         text = "".join((self.cann / "include" / header).read_text() for header in HEADERS)
         declared = set(re.findall(r"^(?!static|typedef)\w[\w ]*?[ *](\w+)\(", text, re.MULTILINE))
         listing = self.shell(f'"$ANAX_TEST_NM" -D --defined-only {self.cann}/lib64/libhccl.so')
         self.assertIn("HcommWriteOnThread", declared)
         self.assertEqual(set(re.findall(r" T (\w+)", listing)), declared)
+
+        guide = (HERE.parents[1] / "docs/hccl.md").read_text()
+        missing = {name for name in declared if f"`{name}`" not in guide}
+        self.assertEqual({name for name in missing if not name.startswith("anax_")}, set())
 
     def test_a_real_installation_is_not_shadowed(self):
         for name in ("libhccl.so", "libascendcl.so", "libacl_rt.so", "hccl.h", "acl.h"):
