@@ -30,6 +30,7 @@ HOST_TARGETS = {64: 1.8, 4096: 0.95}  # by the bytes of an item
 NETWORK_TARGETS = {64: 40.0}
 OVERLAP_TARGET = 85.0  # per cent
 PROVIDERS = ("net", "tcp")  # in libfabric 1.17, "tcp" is tcp;ofi_rxm
+RATES = ("100mbit", "200mbit")  # the link is the bottleneck, and then the product is
 PATTERNS = ("adjacent", "scattered")
 ANAX = "Anax"
 
@@ -40,7 +41,7 @@ class Setting:
     mpis: Sequence[Mpi]
     patterns: Sequence[str]
     rounds: int
-    rate: str
+    rates: Sequence[str]
 
     def program(self, name: str) -> str:
         return str(self.build / "bin" / name)
@@ -148,14 +149,16 @@ def across_hosts(setting: Setting) -> bool:
 
 
 def overlapped(setting: Setting) -> bool:
-    shares: list[float] = []
-    for _ in range(setting.rounds):
-        line = tool_output(*two_hosts("--rate", setting.rate), setting.program("overlap")).strip()
-        print(f"  {line}")
-        shares += map(float, re.findall(r"(-?[\d.]+)%", line))
-    return judge(
-        f"per cent hidden at {setting.rate}", intervals.median_estimate(shares), OVERLAP_TARGET
-    )
+    are_met = True
+    for rate in setting.rates:
+        shares: list[float] = []
+        for _ in range(setting.rounds):
+            line = tool_output(*two_hosts("--rate", rate), setting.program("overlap")).strip()
+            print(f"  {line}")
+            shares += map(float, re.findall(r"(-?[\d.]+)%", line))
+        estimate = intervals.median_estimate(shares)
+        are_met &= judge(f"per cent hidden at {rate}", estimate, OVERLAP_TARGET)
+    return are_met
 
 
 PARTS = {"host": on_one_host, "network": across_hosts, "overlap": overlapped}
@@ -170,13 +173,13 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=contenders.ROOT / "build")
     parser.add_argument("--mpi", type=Path, action="append", default=[], help="one more prefix")
     parser.add_argument("--rounds", type=int, default=9, help="6 or more give an interval")
-    parser.add_argument("--rate", default="200mbit", help="of the slow link")
+    parser.add_argument("--rate", action="append", help="of the slow link; default: two")
     given = parser.parse_args()
     if given.rounds < 1:
         parser.error("--rounds must be at least 1")
     mpis = [*contenders.DEBIAN_MPIS, *map(Mpi, given.mpi)]
     patterns = given.pattern or PATTERNS
-    setting = Setting(given.build.resolve(), mpis, patterns, given.rounds, given.rate)
+    setting = Setting(given.build.resolve(), mpis, patterns, given.rounds, given.rate or RATES)
 
     are_met = True
     for part in given.only or PARTS:
