@@ -283,6 +283,11 @@ static bool can_run(const struct step *step, const struct state *state)
 static bool may_find_no_room(const struct search *search, const struct state *state, int rank)
 {
     const struct recorded_task *post = next_step(search, state, rank)->task;
+    const struct recorded_comm *comm = search->recording->comms;
+    const int *hosts = comm->domain_of_rank[ANAX_LAYER_HOST];
+    const size_t post_limit = post->peer < 0 || hosts[rank] == hosts[post->peer]
+                                  ? comm->post_limit
+                                  : comm->remote_post_limit;
     uint64_t letters = 0, bytes = 0;
     for (int i = 0; post->kind == RECORDED_POST && i <= state->next[rank]; i++) {
         const struct step *step = &search->steps[rank][i];
@@ -292,8 +297,7 @@ static bool may_find_no_room(const struct search *search, const struct state *st
         letters++;
         bytes += step->task->bytes > ANAX_POST_INLINE ? (step->task->bytes + 127) / 128 * 128 : 0;
     }
-    return letters > ANAX_MAILBOX_DEPTH ||
-           (letters && bytes > 3 * search->recording->comms[0].post_limit);
+    return letters > ANAX_MAILBOX_DEPTH || (letters && bytes > 3 * post_limit);
 }
 
 static int owner_of(const struct search *search, const struct recorded_operand *operand)
@@ -361,7 +365,8 @@ static int64_t load(struct search *search, const struct state *state, const stru
     if (step->cells[operand] < 0)
         return junk;
     const int64_t value = state->values[search->cell_lists[step->cells[operand] + (int)index]];
-    if (value == NEVER_WRITTEN)
+    if (value == NEVER_WRITTEN &&
+        search->recording->memories[step->task->operands[operand].memory].kind == RECORDED_SCRATCH)
         fault(search, ANAX_FINDING_UNWRITTEN_READ);
     return value == NEVER_WRITTEN ? junk : value;
 }
@@ -473,13 +478,15 @@ static void explore(struct search *search, struct state *state)
     if (search->outcome.is_too_large || !is_new(search, state))
         return;
     search->outcome.is_too_large = ++search->outcome.states > search->most_states;
-    bool is_over = true, is_stuck = true;
+    bool is_over = true, is_stuck = true, has_work = false;
     for (int rank = 0; rank < search->program->ranks; rank++) {
         const struct step *step = next_step(search, state, rank);
         find_races(search, state, rank);
         is_over &= !step;
+        has_work |= can_run(step, state);
         is_stuck &= !can_run(step, state) || may_find_no_room(search, state, rank);
     }
+    search->outcome.lacks_room |= is_stuck && has_work;
     if (is_over)
         find_leftovers(search);
     else if (is_stuck)

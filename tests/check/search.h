@@ -28,6 +28,7 @@ uint64_t grain_of(const struct program *program);
 struct outcome {
     bool is_too_large; /* then the rest means nothing */
     unsigned faults;   /* bit k for anax_finding_kind k */
+    bool lacks_room;   /* it deadlocks with small mailboxes, and was searched on with large ones */
     uint64_t states;
 };
 

@@ -78,8 +78,7 @@ static void a_race_names_its_ranks_bytes_and_lines(void **state)
     assert_passes(check(2, hand_over, RIGHT));
     anax_report *report = check(2, hand_over, WRONG);
     const anax_finding *race = anax_report_finding(report, 0);
-    if (race->kind != ANAX_FINDING_RACE) /* the read may find the bytes unwritten as well */
-        race = anax_report_finding(report, 1);
+    assert_null(anax_report_finding(report, 1));
     assert_string_equal(race->memory, "rank 1's window");
     assert_int_equal(race->offset, 32);
     assert_int_equal(race->bytes, 16);

@@ -27,6 +27,7 @@ struct trials {
     struct trial *items; /* those of one algorithm are together */
     size_t count;
     atomic_size_t started;
+    atomic_bool has_failed; /* the thread that sets it says why */
 };
 
 /* ---- Running ---- */
@@ -78,14 +79,16 @@ static void *run_trials(void *context)
     struct trials *trials = context;
     const struct sweep *sweep = trials->sweep;
 
-    for (size_t next; (next = atomic_fetch_add(&trials->started, 1)) < trials->count;) {
+    for (size_t next;
+         !trials->has_failed && (next = atomic_fetch_add(&trials->started, 1)) < trials->count;) {
         struct trial *trial = &trials->items[next];
         const struct placed_ranks placed =
             place_ranks(trial->layout, trial->ranks, sweep->ranks_per_host);
-        if (anax_check_collective(&placed.job, trial->collective, trial->algorithm, &sweep->options,
-                                  &trial->report) != ANAX_OK)
-            fail("%s by %s on %d ranks: %s", anax_collective_name(trial->collective),
-                 trial->algorithm, trial->ranks, anax_last_error());
+        const anax_status status = anax_check_collective(
+            &placed.job, trial->collective, trial->algorithm, &sweep->options, &trial->report);
+        if (status != ANAX_OK && !atomic_exchange(&trials->has_failed, true))
+            report("%s by %s on %d ranks: %s", anax_collective_name(trial->collective),
+                   trial->algorithm, trial->ranks, anax_last_error());
         free(placed.labels);
     }
     return NULL;
@@ -225,7 +228,7 @@ static void print_json(const struct trials *trials)
 
 anax_verdict run_sweep(const struct sweep *sweep)
 {
-    struct trials trials = {sweep, NULL, 0, 0};
+    struct trials trials = {.sweep = sweep};
 
     list_trials(&trials);
     if (trials.count == 0)
@@ -236,10 +239,10 @@ anax_verdict run_sweep(const struct sweep *sweep)
     keep_freed_memory();
     run_in_threads(&trials);
 
-    if (!sweep->json)
+    if (!trials.has_failed && !sweep->json)
         print_text(&trials);
 #ifdef ANAX_HAVE_JANSSON
-    else
+    else if (!trials.has_failed)
         print_json(&trials);
 #endif
 

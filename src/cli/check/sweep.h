@@ -18,7 +18,7 @@ struct sweep {
     bool json;
 };
 
-/* Returns the worst verdict. */
+/* Returns the worst verdict. A job that cannot be checked is reported, and is inconclusive. */
 anax_verdict run_sweep(const struct sweep *sweep);
 
 #endif

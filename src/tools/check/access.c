@@ -115,6 +115,11 @@ static COLD void report_race(struct checker *checker, const struct stream *strea
     struct finding *finding =
         finding_start(checker, ANAX_FINDING_RACE, is_in_flight, earlier, stream->now,
                       doubt_of_race(checker, stream, earlier, access->memory));
+    /* The bytes looked unwritten only because the replay happened to take the read first. */
+    if (!was_write && !walk_span(walk)->writer.tick &&
+        is_window(&checker->recording->memories[access->memory]))
+        finding_withdraw(checker, ANAX_FINDING_UNWRITTEN_READ, earlier,
+                         takes_plain_stores(checker, access->memory));
     const char *later = access->is_write ? "write" : "read";
     if (is_in_flight)
         finding_say(checker, finding,

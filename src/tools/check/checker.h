@@ -100,6 +100,7 @@ struct line {
 
 struct mailbox {
     int lane;
+    uint64_t post_limit;
     bool has_unordered_posts, has_timing_finding;
     uint64_t posted, cleared;          /* letters that came in, and that no longer take up room */
     uint64_t posted_bytes, held_bytes; /* of room */
@@ -292,6 +293,8 @@ void signal_observe(struct checker *checker, struct stream *stream, struct signa
 uint32_t *wait_obstacle(struct checker *checker, const struct stream *stream);
 void replay_record(struct checker *checker, struct stream *stream);
 void replay_wait(struct checker *checker, struct stream *stream);
+/* Reports timing if another stream could as well consume the next record. */
+void contend_for_record(struct checker *checker, const struct stream *stream);
 void check_leftover_records(struct checker *checker);
 
 /* ---- mail.c ---- */
@@ -304,8 +307,8 @@ uint32_t *take_obstacle(struct checker *checker, uint32_t line);
 void replay_post(struct checker *checker, struct stream *stream, uint32_t line);
 void replay_take(struct checker *checker, struct stream *stream, uint32_t line);
 
-/* Reports it if the next letter is not what the take expects. */
-bool letter_fits(struct checker *checker, const struct stream *stream, uint32_t line);
+/* As contend_for_record. Also says whether the next letter is what the take expects. */
+bool contend_for_letter(struct checker *checker, const struct stream *stream, uint32_t line);
 void check_leftover_posts(struct checker *checker);
 
 /* ---- operators.c ---- */

@@ -1,5 +1,7 @@
 #include "tools/check/findings.h"
 
+#include "tools/check/sites.h"
+
 #include <string.h>
 
 enum { MOST_WITNESSES = 16, MOST_NESTING = 64 };
@@ -20,8 +22,8 @@ static const char *keep(struct checker *checker, const char *text)
 }
 
 /* Only sites are kept during the replay, so the task is looked up again. */
-static void describe_moment(struct checker *checker, struct moment moment, struct text *action,
-                            struct text *call)
+static void describe_moment(struct checker *checker, struct moment moment, struct text *site,
+                            struct text *action, struct text *call)
 {
     struct task_cursor cursor;
     if (cursor_open(checker->recording, moment.stream, &cursor) != ANAX_OK)
@@ -36,6 +38,10 @@ static void describe_moment(struct checker *checker, struct moment moment, struc
             break;
         depth -= task->kind == RECORDED_END && depth;
     }
+    /* A declared collective is launched from one line of Anax, whoever calls it. */
+    if (task && !((task->kind == RECORDED_BEGIN || task->kind == RECORDED_END) &&
+                  recording_operator(checker->recording, task->object)->collective >= 0))
+        describe_site(recording_text(checker->recording, task->site), site);
     if (task)
         describe_task(checker->recording, task, action);
     else
@@ -53,14 +59,14 @@ void finding_add_witness(struct checker *checker, struct finding *finding, struc
         return;
     const anax_recording *recording = checker->recording;
     struct heap *heap = &checker->report->heap;
-    struct text action = {0}, call = {0};
-    describe_moment(checker, moment, &action, &call);
+    struct text site = {0}, action = {0}, call = {0};
+    describe_moment(checker, moment, &site, &action, &call);
     anax_witness *witness = heap_allocate(heap, 1, sizeof *witness);
     *witness = (anax_witness){
         .rank = recording->processes[recording->streams[moment.stream].process].rank,
         .stream = stream_name(recording, moment.stream),
         .task = moment.tick - 1,
-        .site = keep(checker, recording_text(recording, moment.site)),
+        .site = keep(checker, site.chars),
         .action = keep(checker, action.chars),
         .call = keep(checker, call.chars),
     };
@@ -69,14 +75,20 @@ void finding_add_witness(struct checker *checker, struct finding *finding, struc
     finding->shown.witness_count = (int)finding->witnesses.count;
 }
 
+static struct key key_of(anax_finding_kind kind, uint8_t variant, struct moment first,
+                         struct moment second, bool has_doubt)
+{
+    return (struct key){key_pair(kind, (uint32_t)variant << 1 | has_doubt),
+                        key_pair(MIN(first.site, second.site), MAX(first.site, second.site))};
+}
+
 struct finding *finding_start(struct checker *checker, anax_finding_kind kind, uint8_t variant,
                               struct moment first, struct moment second, const char *doubt)
 {
     anax_report *report = checker->report;
     if (!doubt && checker->is_ambiguous && kind != ANAX_FINDING_OUT_OF_BOUNDS)
         doubt = doubt_of_timing;
-    const struct key key = {key_pair(kind, (uint32_t)variant << 1 | !doubt),
-                            key_pair(MIN(first.site, second.site), MAX(first.site, second.site))};
+    const struct key key = key_of(kind, variant, first, second, doubt);
     const uint32_t known = index_get(&checker->findings, key);
     if (known) {
         if (known != LEFT_OUT)
@@ -96,6 +108,15 @@ struct finding *finding_start(struct checker *checker, anax_finding_kind kind, u
     finding_add_witness(checker, finding, first);
     finding_add_witness(checker, finding, second);
     return finding;
+}
+
+void finding_withdraw(struct checker *checker, anax_finding_kind kind, struct moment moment,
+                      bool has_doubt)
+{
+    const uint32_t known =
+        index_get(&checker->findings, key_of(kind, 0, moment, (struct moment){0}, has_doubt));
+    if (known && known != LEFT_OUT)
+        checker->report->findings.items[known - 1]->withdrawn++;
 }
 
 void finding_say(struct checker *checker, struct finding *finding, const char *format, ...)
@@ -136,7 +157,12 @@ void report_timing(struct checker *checker, struct moment first, struct moment s
 void findings_finish(struct checker *checker)
 {
     struct finding **findings = checker->report->findings.items;
-    for (uint32_t i = 0, certain = 0; i < checker->report->findings.count; i++) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < checker->report->findings.count; i++)
+        if (findings[i]->withdrawn < findings[i]->shown.occurrences)
+            findings[kept++] = findings[i];
+    checker->report->findings.count = kept;
+    for (uint32_t i = 0, certain = 0; i < kept; i++) {
         struct finding *finding = findings[i];
         /* The replay may have paired a take with another post than the program did, even before it
          * saw that there were two to choose from. */

@@ -8,6 +8,7 @@
 struct finding {
     anax_finding shown;
     VECTOR(const anax_witness *) witnesses;
+    uint64_t withdrawn; /* of its occurrences */
 };
 
 struct anax_report {
@@ -26,6 +27,10 @@ anax_status report_create(const anax_check_options *options, anax_report **repor
 struct finding *finding_start(struct checker *checker, anax_finding_kind kind, uint8_t variant,
                               struct moment first, struct moment second, const char *doubt);
 
+/* Takes back one occurrence of a finding with a single witness: another finding explains it. */
+void finding_withdraw(struct checker *checker, anax_finding_kind kind, struct moment moment,
+                      bool has_doubt);
+
 /* These do nothing with NULL. */
 void finding_say(struct checker *checker, struct finding *finding, const char *format, ...)
     PRINTF_LIKE(3, 4);
@@ -36,7 +41,7 @@ void finding_set_bytes(struct checker *checker, struct finding *finding, uint32_
 void report_timing(struct checker *checker, struct moment first, struct moment second,
                    const char *summary);
 
-/* Puts certain findings first. */
+/* Drops withdrawn findings, and puts certain ones first. */
 void findings_finish(struct checker *checker);
 
 /* ---- describe.c ---- */

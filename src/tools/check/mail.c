@@ -9,6 +9,14 @@
 
 enum { PROMISED_PAYLOADS = 3 };
 
+static size_t post_limit_of(const anax_recording *recording, const struct recorded_task *task)
+{
+    const struct recorded_comm *comm = &recording->comms[task->comm];
+    const int *hosts = comm->domain_of_rank[ANAX_LAYER_HOST];
+    return hosts[task->rank] == hosts[task->peer] ? comm->post_limit
+                                                  : MAX(comm->post_limit, comm->remote_post_limit);
+}
+
 uint32_t line_of(struct checker *checker, const struct recorded_task *task)
 {
     const uint32_t rank = (uint32_t)task->rank, peer = (uint32_t)task->peer;
@@ -21,7 +29,8 @@ uint32_t line_of(struct checker *checker, const struct recorded_task *task)
         first = checker->lines.count;
         *VECTOR_ADD(&checker->heap, &checker->lines) =
             (struct line){.mailbox = checker->mailboxes.count};
-        *VECTOR_ADD(&checker->heap, &checker->mailboxes) = (struct mailbox){.lane = task->lane};
+        *VECTOR_ADD(&checker->heap, &checker->mailboxes) = (struct mailbox){
+            .lane = task->lane, .post_limit = post_limit_of(checker->recording, task)};
         index_put(&checker->heap, &checker->names, name, first);
     }
     if (task->tag == 0 || task->lane == ANAX_LANE_COLLECTIVE)
@@ -48,17 +57,16 @@ static uint32_t room_for(const struct recorded_task *post)
                                            : (uint32_t)round_up(MIN(post->bytes, GIB), LINE_PAIR);
 }
 
-static bool holds(const struct checker *checker, const struct recorded_task *post, uint64_t letters,
-                  uint64_t bytes)
+static bool holds(const struct mailbox *mailbox, uint64_t letters, uint64_t bytes)
 {
-    return letters <= ANAX_MAILBOX_DEPTH &&
-           bytes <= PROMISED_PAYLOADS * checker->recording->comms[post->comm].post_limit;
+    return letters <= ANAX_MAILBOX_DEPTH && bytes <= PROMISED_PAYLOADS * mailbox->post_limit;
 }
 
 uint32_t *post_obstacle(struct checker *checker, const struct stream *stream, uint32_t line)
 {
     struct mailbox *mailbox = mailbox_of(checker, line);
-    return holds(checker, stream->task, mailbox->posted - mailbox->cleared + 1,
+
+    return holds(mailbox, mailbox->posted - mailbox->cleared + 1,
                  mailbox->held_bytes + room_for(stream->task))
                ? NULL
                : &mailbox->waiters;
@@ -94,8 +102,7 @@ static void check_post_order(struct checker *checker, const struct stream *strea
     if (mailbox->lane < 0 || mailbox->has_timing_finding)
         return;
     mailbox->has_unordered_posts |= !knows(checker, stream, mailbox->last_post);
-    if (!mailbox->has_unordered_posts ||
-        holds(checker, stream->task, mailbox->posted, mailbox->posted_bytes))
+    if (!mailbox->has_unordered_posts || holds(mailbox, mailbox->posted, mailbox->posted_bytes))
         return;
     mailbox->has_timing_finding = true;
     report_timing(checker, mailbox->last_post, stream->now,
@@ -159,7 +166,7 @@ void replay_post(struct checker *checker, struct stream *stream, uint32_t index)
     wake_streams(checker, &mailbox->waiters);
 }
 
-bool letter_fits(struct checker *checker, const struct stream *stream, uint32_t line)
+static bool letter_fits(struct checker *checker, const struct stream *stream, uint32_t line)
 {
     const struct recorded_task *task = stream->task;
     const struct letter *letter = &checker->letters.items[checker->lines.items[line].first];
@@ -188,20 +195,26 @@ bool letter_fits(struct checker *checker, const struct stream *stream, uint32_t 
     return false;
 }
 
+bool contend_for_letter(struct checker *checker, const struct stream *stream, uint32_t index)
+{
+    struct line *line = &checker->lines.items[index];
+    if (!knows(checker, stream, line->last_take))
+        report_timing(checker, line->last_take, stream->now,
+                      "two streams take from one mailbox, with one tag, in no fixed order");
+    line->last_take = stream->now;
+    return letter_fits(checker, stream, index);
+}
+
 void replay_take(struct checker *checker, struct stream *stream, uint32_t index)
 {
     struct line *line = &checker->lines.items[index];
     struct mailbox *mailbox = mailbox_of(checker, index);
     const uint32_t taken = line->first;
     struct letter *letter = &checker->letters.items[taken];
-    if (!knows(checker, stream, line->last_take))
-        report_timing(checker, line->last_take, stream->now,
-                      "two streams take from one mailbox, with one tag, in no fixed order");
-    const bool fits = letter_fits(checker, stream, index);
+    const bool fits = contend_for_letter(checker, stream, index);
     learn_stamp(checker, stream, &letter->stamp);
     replay_move(checker, stream, fits ? letter : NULL);
 
-    line->last_take = stream->now;
     line->taken++;
     line->first = letter->next;
     clear_up_to(checker, mailbox, letter->number);

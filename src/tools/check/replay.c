@@ -173,8 +173,11 @@ static enum stream_state replay_stream(struct checker *checker, struct stream *s
             return STREAM_BLOCKED;
         }
         if (UNLIKELY(has_failed(task)) && task->kind != RECORDED_REFUSAL) {
-            if (task->kind == RECORDED_TAKE)
-                letter_fits(checker, stream, line);
+            /* A rival may have got what it waited for, or it may have been refused. */
+            if (task->kind == RECORDED_WAIT)
+                contend_for_record(checker, stream);
+            else if (task->kind == RECORDED_TAKE)
+                contend_for_letter(checker, stream, line);
             return STREAM_HALTED;
         }
         replay_task(checker, stream, line);

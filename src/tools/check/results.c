@@ -112,7 +112,9 @@ static void describe_faults(const struct ending *ending, const struct piece *pie
     struct faults faults = {.of_rank =
                                 heap_allocate(&ending->checker->heap, (size_t)ending->size, 1)};
     find_faults(ending, piece, expected, &faults);
-    add_clause(ending, &faults, MISSING, "lacks", text);
+    /* What is not followed may well hold the inputs that seem to be missing. */
+    if (!(term_at(&ending->checker->terms, piece->term)->taints & (TAINT_UNKNOWN | TAINT_GARBLED)))
+        add_clause(ending, &faults, MISSING, "lacks", text);
     add_clause(ending, &faults, DOUBLED, "repeats", text);
     if (add_clause(ending, &faults, MISPLACED, "has misplaced", text))
         text_add(text, ", from byte %" PRIu64 " where byte %" PRIu64 " is due",
@@ -150,9 +152,12 @@ static COLD void report_contents(const struct ending *ending, const struct zone 
                           dtype_shift(ending->op->signature.type);
     struct text faults = {0};
     describe_faults(ending, piece, &expected, &faults);
-    finding_say(checker, finding,
-                "in elements %" PRIu64 " to %" PRIu64 ", the output of rank %d %s", first, last,
-                ending->rank, faults.chars);
+    struct text elements = {0};
+    text_add(&elements, "element%s %" PRIu64, first < last ? "s" : "", first);
+    if (first < last)
+        text_add(&elements, " to %" PRIu64, last);
+    finding_say(checker, finding, "in %s, the output of rank %d %s", elements.chars, ending->rank,
+                faults.chars);
     finding_set_bytes(checker, finding, zone->memory, at, piece->bytes);
 }
 

@@ -132,21 +132,30 @@ static const struct stamp *next_stamp(const struct signal *signal)
     return &signal->stamps.items[signal->consumed - signal->dropped];
 }
 
+void contend_for_record(struct checker *checker, const struct stream *stream)
+{
+    const uint32_t index = signal_of(checker, stream->task);
+    struct signal *signal = &checker->signals.items[index];
+    if (stream->task->flags & RECORDED_UNTIL)
+        return;
+    if (!knows(checker, stream, signal->last_wait))
+        report_timing(checker, signal->last_wait, stream->now,
+                      "two streams wait for one notify in no fixed order");
+    signal->last_wait = stream->now;
+}
+
 void replay_wait(struct checker *checker, struct stream *stream)
 {
     const uint32_t index = signal_of(checker, stream->task);
     struct signal *signal = &checker->signals.items[index];
     const uint64_t count = awaited_count(signal, stream->task);
     if (!(stream->task->flags & RECORDED_UNTIL)) {
-        if (!knows(checker, stream, signal->last_wait))
-            report_timing(checker, signal->last_wait, stream->now,
-                          "two streams wait for one notify in no fixed order");
+        contend_for_record(checker, stream);
         if (signal->is_collective && next_stamp(signal)->call != stream->call)
             finding_say(checker,
                         finding_start(checker, ANAX_FINDING_MISMATCH, 0, next_stamp(signal)->moment,
                                       stream->now, NULL),
                         "a wait on the collective lane meets a record of another call");
-        signal->last_wait = stream->now;
         signal->consumed++;
     }
     signal_observe(checker, stream, signal, count);

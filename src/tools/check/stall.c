@@ -298,12 +298,15 @@ static void report_first_failure(struct checker *checker, bool takes_echoes)
         report_failure(checker, (struct moment){0}, recording->status, recording->failure);
 }
 
-static bool has_certain(const anax_report *report, anax_finding_kind kind)
+enum { ANY_KIND = -1 };
+
+static bool has_certain(const anax_report *report, int kind)
 {
-    for (uint32_t i = 0; i < report->findings.count; i++)
-        if (report->findings.items[i]->shown.kind == kind &&
-            !report->findings.items[i]->shown.doubt)
+    for (uint32_t i = 0; i < report->findings.count; i++) {
+        const anax_finding *finding = &report->findings.items[i]->shown;
+        if (!finding->doubt && (kind == ANY_KIND || (int)finding->kind == kind))
             return true;
+    }
     return false;
 }
 
@@ -353,9 +356,12 @@ static bool report_gaps(struct checker *checker)
 {
     bool has_gaps = report_processes(checker, 0, checker->recording, has_lost_events,
                                      "had no room to record all tasks");
-    if (!has_certain(checker->report, ANAX_FINDING_DEADLOCK))
-        has_gaps |= report_processes(checker, 1, checker, has_stopped,
-                                     "crashed, or ended by force, before the program's end");
+    /* Where something is certainly wrong, that the program then gave up is no news. */
+    if (!has_certain(checker->report, ANY_KIND))
+        report_processes(checker, 1, checker, has_stopped,
+                         "did not exit normally: a crash, a kill or _exit");
+    for (uint32_t process = 0; process < checker->recording->process_count; process++)
+        has_gaps |= is_cut_short(checker, process);
     if (!checker->recording->is_virtual && anax_recording_tasks(checker->recording) == 0)
         finding_say(checker, start_incomplete(checker, 2), "no task was recorded");
     return has_gaps;

@@ -57,7 +57,8 @@ static void read_elements(struct reducer *reducer, const pieces *source, anax_dt
     const unsigned shift = dtype_shift(type), own_shift = dtype_shift(reducer->type);
     const bool is_wide = widens(reducer, type);
     const uint32_t taint = taint_of_type(reducer, type);
-    uint64_t at = 0, done = 0; /* bytes, and elements */
+    uint64_t at = 0, done = 0;  /* bytes, and elements */
+    uint32_t unknown_start = 0; /* the taint of the element that earlier pieces began */
     reducer->source.count = 0;
     for (uint32_t i = 0; i < source->count; at += source->items[i++].bytes) {
         const struct piece *piece = &source->items[i];
@@ -65,7 +66,8 @@ static void read_elements(struct reducer *reducer, const pieces *source, anax_dt
         const uint32_t torn = unknown ? unknown : taint ? taint : TAINT_GARBLED;
         const uint64_t end = (at + piece->bytes) >> shift;
         if (done < end && done << shift < at) {
-            pieces_add(heap, &reducer->source, tainted(UINT64_C(1) << own_shift, torn));
+            pieces_add(heap, &reducer->source,
+                       tainted(UINT64_C(1) << own_shift, unknown_start ? unknown_start : torn));
             done++;
         }
         const uint64_t position = piece->position + (done << shift) - at;
@@ -75,6 +77,9 @@ static void read_elements(struct reducer *reducer, const pieces *source, anax_dt
             (taint || piece->is_wide != is_wide || position % (UINT64_C(1) << shift)))
             elements = tainted(elements.bytes, torn);
         pieces_add(heap, &reducer->source, elements);
+        if (at <= end << shift)
+            unknown_start = 0;
+        unknown_start |= unknown;
         done = end;
     }
 }
