@@ -202,7 +202,7 @@ struct checker {
     bool has_cause;    /* a finding explains why streams failed */
 
     struct stream *streams;
-    uint32_t first_ready, last_ready; /* ids + 1 */
+    uint32_t ready; /* a list of streams */
     struct clocks clocks;
     struct task_cursor spare_cursor; /* kept here so that it is closed whatever happens */
 

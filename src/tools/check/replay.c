@@ -6,13 +6,12 @@
 /* Ticks have 32 bits. */
 #define MOST_TASKS (UINT64_C(1) << 31)
 
+/* The last to be woken runs first: two streams that exchange chunks then stay in the cache. */
 static void make_ready(struct checker *checker, struct stream *stream)
 {
     stream->state = STREAM_READY;
-    stream->next = 0;
-    *(checker->first_ready ? &checker->streams[checker->last_ready - 1].next
-                           : &checker->first_ready) = stream->id + 1;
-    checker->last_ready = stream->id + 1;
+    stream->next = checker->ready;
+    checker->ready = stream->id + 1;
 }
 
 void wake_streams(struct checker *checker, uint32_t *waiters)
@@ -224,8 +223,9 @@ static void prepare(struct checker *checker)
         survey_stream(checker, stream);
         open_stream(checker, stream);
         advance(checker, stream);
-        make_ready(checker, stream);
     }
+    for (uint32_t id = recording->stream_count; id-- > 0;)
+        make_ready(checker, &checker->streams[id]);
 }
 
 static void count_participants(const anax_recording *recording, anax_report_totals *totals)
@@ -240,9 +240,9 @@ static void judge(struct checker *checker)
 {
     count_participants(checker->recording, &checker->report->totals);
     prepare(checker);
-    while (checker->first_ready) {
-        struct stream *stream = &checker->streams[checker->first_ready - 1];
-        checker->first_ready = stream->next;
+    while (checker->ready) {
+        struct stream *stream = &checker->streams[checker->ready - 1];
+        checker->ready = stream->next;
         stream->state = replay_stream(checker, stream);
     }
     if (explain_stalls(checker)) {
