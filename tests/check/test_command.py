@@ -120,6 +120,10 @@ class Programs(CommandTest):
     def test_a_wait_for_a_rank_that_crashed_proves_nothing(self):
         self.assertIn("rank 1 did not exit normally", self.check("crash", "inconclusive"))
 
+    def test_a_recording_without_room_is_incomplete(self):
+        report = self.check("collectives", "inconclusive", {"ANAX_RECORD_LIMIT": "16K"})
+        self.assertIn("had no room to record", report)
+
     def test_a_late_answer_is_no_deadlock(self):
         self.assertIn("timed out", self.check("late", "inconclusive"))
 

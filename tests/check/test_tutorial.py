@@ -28,6 +28,8 @@ def steady(report):
 
 
 class Tutorial(CommandTest):
+    maxDiff = None
+
     def build_with(self, diff):
         shutil.copytree(ROOT / EXAMPLE, self.folder / EXAMPLE, dirs_exist_ok=True)
         source = self.folder / EXAMPLE / "p2p.c"

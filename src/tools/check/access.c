@@ -32,12 +32,12 @@ static uint32_t write_on_wire(struct checker *checker, struct stream *stream, ui
     return wire;
 }
 
-void note_landing(struct checker *checker, const struct stream *stream, uint32_t index,
+void note_landing(struct checker *checker, const struct stream *stream, uint32_t wire_index,
                   uint32_t written)
 {
-    if (!index)
+    if (!wire_index)
         return;
-    struct wire *wire = &checker->wires.items[index];
+    struct wire *wire = &checker->wires.items[wire_index];
     uint32_t at = 0;
     while (at < wire->observers.count && wire->observers.items[at].stream != stream->id)
         at++;
@@ -66,11 +66,11 @@ static uint32_t first_sight(const struct observer *observer, uint32_t write)
 }
 
 bool has_landed(const struct checker *checker, const struct stream *stream, struct moment moment,
-                uint32_t index)
+                uint32_t wire_index)
 {
-    if (!index || moment.stream == stream->id)
+    if (!wire_index || moment.stream == stream->id)
         return knows(checker, stream, moment);
-    const struct wire *wire = &checker->wires.items[index];
+    const struct wire *wire = &checker->wires.items[wire_index];
     for (uint32_t i = 0; i < wire->observers.count; i++) {
         const struct observer *observer = &wire->observers.items[i];
         const struct moment sight = {observer->stream, first_sight(observer, moment.tick), 0};

@@ -304,11 +304,11 @@ uint32_t line_of(struct checker *checker, const struct recorded_task *task);
 
 uint32_t *post_obstacle(struct checker *checker, const struct stream *stream, uint32_t line);
 uint32_t *take_obstacle(struct checker *checker, uint32_t line);
-void replay_post(struct checker *checker, struct stream *stream, uint32_t line);
-void replay_take(struct checker *checker, struct stream *stream, uint32_t line);
+void replay_post(struct checker *checker, struct stream *stream, uint32_t line_index);
+void replay_take(struct checker *checker, struct stream *stream, uint32_t line_index);
 
 /* As contend_for_record. Also says whether the next letter is what the take expects. */
-bool contend_for_letter(struct checker *checker, const struct stream *stream, uint32_t line);
+bool contend_for_letter(struct checker *checker, const struct stream *stream, uint32_t line_index);
 void check_leftover_posts(struct checker *checker);
 
 /* ---- operators.c ---- */
@@ -334,12 +334,12 @@ void replay_end(struct checker *checker, struct stream *stream);
 /* The wire from a stream to the peer of a task's channel; 0 if nothing was written there. */
 uint32_t wire_to_peer(const struct checker *checker, const struct stream *stream,
                       const struct recorded_task *task);
-void note_landing(struct checker *checker, const struct stream *stream, uint32_t wire,
+void note_landing(struct checker *checker, const struct stream *stream, uint32_t wire_index,
                   uint32_t written);
 
 /* As `knows`, for an access that may have travelled on a wire. */
 bool has_landed(const struct checker *checker, const struct stream *stream, struct moment moment,
-                uint32_t wire);
+                uint32_t wire_index);
 
 /* Whether the program may have changed this memory in ways that the recording does not show. */
 bool takes_plain_stores(const struct checker *checker, uint32_t memory);
@@ -397,7 +397,8 @@ bool collective_reduces(anax_collective collective);
 
 /* ---- results.c ---- */
 
-void check_result(struct checker *checker, const struct stream *stream, uint32_t call, int rank);
+void check_result(struct checker *checker, const struct stream *stream, uint32_t call_index,
+                  int rank);
 
 /* ---- stall.c ---- */
 

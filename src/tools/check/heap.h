@@ -27,13 +27,15 @@ _Noreturn void heap_give_up(const struct heap *heap);
         uint32_t count, capacity;                                                                  \
     }
 
-void *heap_grow(struct heap *heap, void *items, uint32_t *capacity, size_t size);
+void *heap_grow(struct heap *heap, void *items, uint32_t *capacity, size_t size)
+    __attribute__((returns_nonnull));
 
 /* Adds an item, not initialised, and evaluates to its address. */
 #define VECTOR_ADD(heap, vector)                                                                   \
-    ((void)(UNLIKELY((vector)->count == (vector)->capacity) &&                                     \
-            ((vector)->items = heap_grow(heap, (vector)->items, &(vector)->capacity,               \
-                                         sizeof(__typeof__(*(vector)->items))))),                  \
+    (UNLIKELY(!(vector)->items || (vector)->count == (vector)->capacity)                           \
+         ? (void)((vector)->items = heap_grow(heap, (vector)->items, &(vector)->capacity,          \
+                                              sizeof(__typeof__(*(vector)->items))))               \
+         : (void)0,                                                                                \
      &(vector)->items[(vector)->count++])
 
 #define VECTOR_LAST(vector) (&(vector)->items[(vector)->count - 1])

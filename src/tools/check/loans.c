@@ -93,10 +93,10 @@ static void visit(struct checker *checker, const struct stream *stream, struct m
         report_visit(checker, access, host->end, true);
     } else {
         /* A stream's later access of one kind ends after its earlier one. */
-        struct access *last = host->visits.count ? VECTOR_LAST(&host->visits) : NULL;
-        if (!last || last->moment.stream != stream->id || last->wire != access->wire)
-            last = VECTOR_ADD(&checker->heap, &host->visits);
-        *last = *access;
+        const struct access *last = host->visits.count ? VECTOR_LAST(&host->visits) : NULL;
+        host->visits.count -=
+            last && last->moment.stream == stream->id && last->wire == access->wire;
+        *VECTOR_ADD(&checker->heap, &host->visits) = *access;
     }
 }
 

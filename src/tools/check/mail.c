@@ -135,11 +135,11 @@ static void note_send(struct stream *stream, uint32_t line, uint64_t number)
     }
 }
 
-void replay_post(struct checker *checker, struct stream *stream, uint32_t index)
+void replay_post(struct checker *checker, struct stream *stream, uint32_t line_index)
 {
     const struct recorded_task *task = stream->task;
-    struct line *line = &checker->lines.items[index];
-    struct mailbox *mailbox = mailbox_of(checker, index);
+    struct line *line = &checker->lines.items[line_index];
+    struct mailbox *mailbox = mailbox_of(checker, line_index);
     mailbox->room[mailbox->posted++ % ANAX_MAILBOX_DEPTH] = room_for(task);
     mailbox->held_bytes += room_for(task);
     mailbox->posted_bytes += room_for(task);
@@ -147,7 +147,7 @@ void replay_post(struct checker *checker, struct stream *stream, uint32_t index)
     line->last_post = mailbox->last_post = stream->now;
     line->posted++;
     if (task->lane == ANAX_LANE_MESSAGE)
-        note_send(stream, index, line->posted);
+        note_send(stream, line_index, line->posted);
 
     uint32_t made = checker->spare_letters;
     if (made) {
@@ -195,23 +195,23 @@ static bool letter_fits(struct checker *checker, const struct stream *stream, ui
     return false;
 }
 
-bool contend_for_letter(struct checker *checker, const struct stream *stream, uint32_t index)
+bool contend_for_letter(struct checker *checker, const struct stream *stream, uint32_t line_index)
 {
-    struct line *line = &checker->lines.items[index];
+    struct line *line = &checker->lines.items[line_index];
     if (!knows(checker, stream, line->last_take))
         report_timing(checker, line->last_take, stream->now,
                       "two streams take from one mailbox, with one tag, in no fixed order");
     line->last_take = stream->now;
-    return letter_fits(checker, stream, index);
+    return letter_fits(checker, stream, line_index);
 }
 
-void replay_take(struct checker *checker, struct stream *stream, uint32_t index)
+void replay_take(struct checker *checker, struct stream *stream, uint32_t line_index)
 {
-    struct line *line = &checker->lines.items[index];
-    struct mailbox *mailbox = mailbox_of(checker, index);
+    struct line *line = &checker->lines.items[line_index];
+    struct mailbox *mailbox = mailbox_of(checker, line_index);
     const uint32_t taken = line->first;
     struct letter *letter = &checker->letters.items[taken];
-    const bool fits = contend_for_letter(checker, stream, index);
+    const bool fits = contend_for_letter(checker, stream, line_index);
     learn_stamp(checker, stream, &letter->stamp);
     replay_move(checker, stream, fits ? letter : NULL);
 

@@ -247,12 +247,13 @@ static void check_barrier(const struct ending *ending)
     }
 }
 
-void check_result(struct checker *checker, const struct stream *stream, uint32_t index, int rank)
+void check_result(struct checker *checker, const struct stream *stream, uint32_t call_index,
+                  int rank)
 {
-    struct call *call = &checker->calls.items[index];
+    struct call *call = &checker->calls.items[call_index];
     const struct ending ending = {checker,
                                   stream,
-                                  index,
+                                  call_index,
                                   call,
                                   recording_operator(checker->recording, call->members[rank].op),
                                   rank,

@@ -312,6 +312,8 @@ static bool has_certain(const anax_report *report, int kind)
 
 /* ---- Recordings that end too early ---- */
 
+enum gap { LOST_EVENTS, NO_EXIT, ABSENT_RANK, NO_TASKS, CUT_STREAM };
+
 static bool has_lost_events(const void *recording, int process)
 {
     return ((const anax_recording *)recording)->processes[process].dropped != 0;
@@ -352,18 +354,33 @@ static bool report_processes(struct checker *checker, uint8_t variant, const voi
     return count != 0;
 }
 
+static bool report_absent_ranks(struct checker *checker)
+{
+    for (uint32_t i = 0; i < checker->recording->comm_count; i++) {
+        const struct recorded_comm *comm = &checker->recording->comms[i];
+        for (int rank = 0; rank < comm->size; rank++)
+            if (comm->process_of_rank[rank] == RECORDED_NONE) {
+                finding_say(checker, start_incomplete(checker, ABSENT_RANK),
+                            "rank %d of a communicator of %d left no record", rank, comm->size);
+                return true;
+            }
+    }
+    return false;
+}
+
 static bool report_gaps(struct checker *checker)
 {
-    bool has_gaps = report_processes(checker, 0, checker->recording, has_lost_events,
+    bool has_gaps = report_processes(checker, LOST_EVENTS, checker->recording, has_lost_events,
                                      "had no room to record all tasks");
+    has_gaps |= report_absent_ranks(checker);
     /* Where something is certainly wrong, that the program then gave up is no news. */
     if (!has_certain(checker->report, ANY_KIND))
-        report_processes(checker, 1, checker, has_stopped,
+        report_processes(checker, NO_EXIT, checker, has_stopped,
                          "did not exit normally: a crash, a kill or _exit");
     for (uint32_t process = 0; process < checker->recording->process_count; process++)
         has_gaps |= is_cut_short(checker, process);
     if (!checker->recording->is_virtual && anax_recording_tasks(checker->recording) == 0)
-        finding_say(checker, start_incomplete(checker, 2), "no task was recorded");
+        finding_say(checker, start_incomplete(checker, NO_TASKS), "no task was recorded");
     return has_gaps;
 }
 
@@ -380,7 +397,7 @@ bool explain_stalls(struct checker *checker)
         report_first_failure(checker, true);
     const bool has_gaps = report_gaps(checker);
     if (stuck && checker->report->findings.count == 0) {
-        struct finding *finding = start_incomplete(checker, 3);
+        struct finding *finding = start_incomplete(checker, CUT_STREAM);
         finding_say(checker, finding, "a stream stops in the middle of its work");
         finding_add_witness(checker, finding, stuck->now);
     }
