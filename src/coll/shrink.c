@@ -204,7 +204,7 @@ static anax_status propose(struct shrink *shrink, struct ballot *proposed)
     proposed->proposal |= 1;
     if (count == 1)
         return try_proposal(shrink, proposed);
-    TRY(rendezvous_open(&proposed->pass, NULL));
+    TRY(rendezvous_open_under(&shrink->old->secret, &proposed->pass));
     struct address *address = proposed->pass.addresses;
     *address = shrink->old->address;
     anax_status status = address->family ? rendezvous_listen(&proposed->pass, address) : ANAX_OK;

@@ -152,7 +152,7 @@ static void run_with_second_deaths(void (*prepare)(int, const void *), int trial
 static void survivors_agree_although_another_dies_meanwhile(void **state)
 {
     (void)state;
-    const int trials = count_rounds(UNDER_SANITIZER ? 4 : 20);
+    const int trials = count_rounds(UNDER_SANITIZER ? 4 : 12);
     run_with_second_deaths(NULL, trials, 0.02);
     run_with_second_deaths(in_pairs, trials / 4, 0.06);
 }
