@@ -1,4 +1,4 @@
-# What compare.py holds batches against. It compiles put_mpi.c itself, once for each MPI; here that
+# What compare_batches.py holds batches against. It compiles put_mpi.c itself, once for each MPI; here that
 # file is only put under the same warnings and analysis as the rest.
 
 pkg_check_modules(batch_fabric QUIET IMPORTED_TARGET libfabric)
