@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Where the ranks keep their journals. */
@@ -147,13 +148,26 @@ static void clean_up(void)
     remove_folder();
 }
 
-/* The path is absolute, since ranks may change their folder. */
-static void make_folder(void)
+/* A disk's file system can hold a rank up for milliseconds, which would show in the trace. */
+static const char *choose_parent(int ranks)
 {
-    const char *parent = getenv("TMPDIR");
+    enum { ROOM_PER_RANK = 256 << 20 };
+    const char *chosen = getenv("TMPDIR");
+    struct statvfs memory;
+
+    if (chosen && *chosen)
+        return chosen;
+    const bool has_room = !getenv("ANAX_RECORD_LIMIT") && access("/dev/shm", W_OK) == 0 &&
+                          statvfs("/dev/shm", &memory) == 0 &&
+                          memory.f_bavail * memory.f_frsize / (unsigned)ranks >= ROOM_PER_RANK;
+    return has_room ? "/dev/shm" : "/tmp";
+}
+
+/* The path is absolute, since ranks may change their folder. */
+static void make_folder(const char *parent)
+{
     char resolved[PATH_MAX];
 
-    parent = parent && *parent ? parent : "/tmp";
     if (!realpath(parent, resolved) ||
         snprintf(folder, sizeof folder, "%s/anax-record-XXXXXX", resolved) >= (int)sizeof folder ||
         !mkdtemp(folder))
@@ -180,7 +194,7 @@ int launch_recorded(const struct launch_options *options, const struct recording
     struct launch_options recorded = *options;
 
     probe_files(uses);
-    make_folder();
+    make_folder(choose_parent(options->ranks));
     recorded.afterwards = use_journals;
     recorded.context = uses;
     return launch(&recorded);
