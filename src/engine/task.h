@@ -169,7 +169,7 @@ static ALWAYS_INLINE anax_status task_issue(const struct task_type *type, struct
                                             anax_stream *stream)
 {
     task->type = type;
-    if (UNLIKELY(is_queue(stream)))
+    if (UNLIKELY(stream && stream->queue))
         return queue_push(stream->queue, task);
     if (UNLIKELY(stream && stream->status != ANAX_OK))
         return task_skip_within(task, stream);
