@@ -237,6 +237,8 @@ static anax_status find_owner(struct library *library, struct recorded_memory *m
     const struct announced *announced, *comm;
     struct journal_region region;
     TRY(library_find(library, ANY_PROCESS, JOURNAL_REGION, memory->name, &announced));
+    if (!announced)
+        return DAMAGED("a task names unknown memory");
     memcpy(&region, announced->values.next, sizeof region);
     if (region.is_own)
         memory->process = announced->index;

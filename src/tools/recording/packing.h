@@ -58,8 +58,9 @@ static inline size_t literal_words(const struct task_shape *shape)
            ((size_t)shape->source_count + shape->destination_count) * operand_words(shape);
 }
 
-/* Adds a task to the end of a stream. `time` is given for all of a stream's tasks, or for none. */
-anax_status stream_append(anax_recording *recording, uint32_t stream,
+/* Adds a task to the end of stream `index`. `time` is given for all of a stream's tasks, or for
+ * none. */
+anax_status stream_append(anax_recording *recording, uint32_t index,
                           const struct recorded_task *task, const struct recorded_time *time);
 
 /* Frees what only appending needs. */

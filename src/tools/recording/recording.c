@@ -36,9 +36,9 @@ anax_status recording_add_process(anax_recording *recording, struct recorded_pro
 anax_status recording_add_comm(anax_recording *recording, int size, size_t post_limit,
                                uint32_t *index)
 {
-    struct recorded_comm comm = {size, post_limit,
-                                 .process_of_rank =
-                                     calloc((size_t)size, (RECORDED_LAYERS + 1) * sizeof(int))};
+    struct recorded_comm comm = {
+        size, post_limit,
+        .process_of_rank = calloc((size_t)size, (RECORDED_LAYERS + 1) * sizeof(uint32_t))};
     if (!comm.process_of_rank)
         return OUT_OF_MEMORY("the recording");
     for (int rank = 0; rank < size; rank++)

@@ -198,8 +198,8 @@ struct task_cursor {
     uint32_t body_words, turn, left;
 };
 
-/* Puts a cursor before the first task of a stream. */
-anax_status cursor_open(const anax_recording *recording, uint32_t stream,
+/* Puts a cursor before the first task of stream `index`. */
+anax_status cursor_open(const anax_recording *recording, uint32_t index,
                         struct task_cursor *cursor);
 void cursor_close(struct task_cursor *cursor);
 

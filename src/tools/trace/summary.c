@@ -118,7 +118,7 @@ static void print_rest(size_t rows, FILE *to)
 
 static void print_operators(const struct summary *summary, FILE *to)
 {
-    if (summary->kinds.count == 0) {
+    if (!summary->rows) {
         fputs("No operator ended.\n", to);
         return;
     }
@@ -145,7 +145,7 @@ static void print_text(const struct summary *summary, FILE *to)
     print_operators(summary, to);
     if (summary->waits.count)
         fprintf(to, "\n%6s %10s %8s %10s\n", "rank", "waited_for", "waits", "total_ms");
-    for (size_t i = 0; i < MIN(summary->waits.count, ROWS_SHOWN); i++) {
+    for (size_t i = 0; summary->waits.rows && i < MIN(summary->waits.count, ROWS_SHOWN); i++) {
         const struct pair_sum *wait = &summary->waits.rows[i];
         fprintf(to, "%6d %10d %8llu %10.3f\n", wait->from, wait->to,
                 (unsigned long long)wait->count, (double)wait->sum / 1e6);
@@ -162,7 +162,7 @@ static anax_status print_json(const struct summary *summary, FILE *to)
     const anax_recording *recording = summary->reading.recording;
     json_t *operators = json_array(), *waits = json_array();
     int failures = 0;
-    for (size_t i = 0; i < summary->kinds.count; i++) {
+    for (size_t i = 0; summary->rows && i < summary->kinds.count; i++) {
         const struct row *row = &summary->rows[i];
         const uint32_t algorithm = (uint32_t)row->kind.algorithm;
         failures |= json_array_append_new(
@@ -174,7 +174,7 @@ static anax_status print_json(const struct summary *summary, FILE *to)
                       "total_us", (double)row->time / 1e3, "max_us", (double)row->longest / 1e3,
                       "waiting_us", (double)row->waiting / 1e3));
     }
-    for (size_t i = 0; i < summary->waits.count; i++) {
+    for (size_t i = 0; summary->waits.rows && i < summary->waits.count; i++) {
         const struct pair_sum *wait = &summary->waits.rows[i];
         failures |= json_array_append_new(
             waits, json_pack("{si si sI sf}", "rank", wait->from, "waited_for", wait->to, "waits",
