@@ -15,6 +15,7 @@ struct problem {
     uint64_t tiers; /* levels of the hierarchy */
     uint64_t group; /* ranks in one of its groups */
     bool is_cube;   /* the ranks are a power of two */
+    bool spans_hosts;
     anax_collective collective;
     uint64_t post_limit, remote_limit;
     const struct atlas *atlas;

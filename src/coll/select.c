@@ -52,6 +52,7 @@ static struct problem problem_of(const struct placement *placement, anax_collect
         .tiers = tiers,
         .group = group,
         .is_cube = (ranks & (ranks - 1)) == 0,
+        .spans_hosts = placement->hosts > 1,
         .collective = collective,
         .post_limit = placement->post_limit,
         .remote_limit = placement->remote_limit,
@@ -75,7 +76,7 @@ static uint64_t estimate_across_hosts(const struct selector *selector,
     if (algorithm->flags & FOR_ONE_HOST)
         return NEVER;
     const struct load load = load_of(algorithm, problem);
-    /* The network's rates include the copy that a post or a take makes of each byte. */
+    /* About half of the copying is done while the network is busy. */
     return network_ns(&selector->placement.network, &load) +
            host_ns(selector, load.local_rounds, load.local_messages, load.copied / 2);
 }

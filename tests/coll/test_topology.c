@@ -251,6 +251,9 @@ static void choose(struct rank *self)
 {
     (void)self;
     expect_choice(deal(2, 2, 1), 8, "eager");
+    expect_choice(deal(2, 2, 1), MIB, "eager");
+    expect_choice(deal(2, 2, 1), 16 * MIB, "recursive_doubling");
+    expect_choice(deal(4, 4, 2), 16 * MIB, "dragonfly");
     expect_choice(deal(64, 8, 1), 8, "two_level");
     expect_choice(deal(64, 8, 1), 16 * MIB, "two_level");
     expect_choice(deal(256, 256, 4), 4 * MIB, "dragonfly");

@@ -183,8 +183,9 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2, 4 * p->peers, 5 * p->peers * p->block / 2, 2 * p->peers * p->block,
-                         ALL_TO_ALL};
+    const uint64_t copied =
+        (p->spans_hosts ? 8 : 5) * p->peers * p->block / 2; /* by mail, or not */
+    return (struct cost){2, 4 * p->peers, copied, 2 * p->peers * p->block, ALL_TO_ALL};
 }
 
 const struct algorithm allreduce_direct = {"direct", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};

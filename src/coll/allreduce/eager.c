@@ -32,9 +32,15 @@ static FLATTEN anax_status run(const struct team *team, const anax_arguments *ar
     return anax_take_move(channel, &envelope, &move, team->stream);
 }
 
+/* Across hosts each chunk waits for the one before. Up to this size that does not show, and it
+ * spares TCP the bursts that its pacing punishes. */
+#define LOCKSTEP_BYTES (4 * MIB)
+
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){1, 2 * p->peers, 2 * p->peers * p->bytes, p->peers * p->bytes, ALL_TO_ALL};
+    const bool stalls = p->spans_hosts && p->bytes > LOCKSTEP_BYTES;
+    return (struct cost){stalls ? p->bytes / p->post_limit : 1, 2 * p->peers,
+                         2 * p->peers * p->bytes, p->peers * p->bytes, ALL_TO_ALL};
 }
 
 const struct algorithm allreduce_eager = {"eager", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};

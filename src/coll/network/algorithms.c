@@ -98,7 +98,7 @@ static struct load load_of_climb(const struct problem *p, enum layering layering
         .local_rounds = passes * serial.local_rounds * pieces,
         .local_messages = passes * serial.local_messages * pieces,
         .rounds = passes * serial.rounds + pieces - 1,
-        .posts = passes * serial.posts * pieces + rank_bytes / p->remote_limit,
+        .posts = MAX(passes * serial.posts * pieces, rank_bytes / p->remote_limit),
         .copied = passes * (serial.copied + steady),
         .rank_bytes = rank_bytes,
         .host_bytes = passes * (host_bytes + filling),

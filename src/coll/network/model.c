@@ -1,5 +1,6 @@
 #include "coll/network/model.h"
 
+#include "coll/catalog.h"
 #include "coll/network/atlas.h"
 
 #include <anax/machine.h>
@@ -22,7 +23,7 @@ static uint64_t rate(const anax_machine *machine, anax_parameter parameter)
 struct network network_of(const anax_machine *machine)
 {
     if (!machine)
-        return (struct network){10000, 4000, 1250, 1250, 1250};
+        return (struct network){10000, 4000, 1250, 1250, 625};
     const anax_machine_info *info = anax_machine_describe(machine);
     const int links = MAX(info->cables_per_pair * info->links_per_cable, 1);
     return (struct network){
@@ -64,7 +65,13 @@ static struct load load_of_flat(struct cost cost, const struct problem *p)
     case AT_THE_ROOT:
         break;
     }
-    load.posts += load.rank_bytes / (host == 1 ? p->remote_limit : p->post_limit);
+    /* A fold, a tree and a chain cut their chunks to suit the nearest peer. */
+    const bool folds = cost.spread == ALL_TO_ALL && reduces(p->collective);
+    const bool is_rooted = p->collective == ANAX_REDUCE || p->collective == ANAX_BROADCAST;
+    load.posts =
+        MAX(load.posts, load.rank_bytes / (folds || is_rooted ? p->post_limit : p->remote_limit));
+    load.copied -=
+        MIN(load.rank_bytes, load.copied / 2); /* a post to another host copies nothing */
     return load;
 }
 

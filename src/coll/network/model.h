@@ -14,7 +14,8 @@ struct network {
     uint64_t group_rate; /* from one group to one other */
 };
 
-/* Without a machine, which may be NULL, the figures are those of TCP on 10 Gb/s Ethernet. */
+/* Without a machine, which may be NULL, the figures are those of TCP on 10 Gb/s Ethernet, with half
+ * of that between groups. */
 struct network network_of(const struct anax_machine *machine);
 
 struct load load_of(const struct algorithm *algorithm, const struct problem *problem);

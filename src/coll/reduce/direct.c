@@ -77,8 +77,9 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){3, 5 * p->peers, 3 * p->peers * p->block / 2, 2 * p->peers * p->block,
-                         ALL_TO_ALL};
+    const uint64_t copied =
+        (p->spans_hosts ? 8 : 3) * p->peers * p->block / 2; /* by mail, or not */
+    return (struct cost){3, 5 * p->peers, copied, 2 * p->peers * p->block, ALL_TO_ALL};
 }
 
 const struct algorithm reduce_direct = {"direct", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};
