@@ -226,7 +226,7 @@ static void try_mutant(struct campaign *campaign, anax_recording *recording, enu
         tally->mutants++;
         tally->harmless += !outcome.faults;
         for (size_t kind = 0; kind < LENGTH(tally->faults); kind++)
-            tally->faults[kind] += comparable(outcome.faults) >> kind & 1;
+            tally->faults[kind] += (int)(comparable(outcome.faults) >> kind & 1);
         campaign->states += outcome.states;
     }
     free_program(&mutant);

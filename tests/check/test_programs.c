@@ -304,8 +304,11 @@ static void verdicts_agree_with_every_order(void **unused)
 /* An argument sets how many programs there are. */
 int main(int argc, char **argv)
 {
+    const char *sanitizer = getenv("ANAX_TEST_SANITIZE");
     if (argc > 1)
         programs = (int)strtol(argv[1], NULL, 10);
+    else if (sanitizer && *sanitizer)
+        programs = 300;
     const struct CMUnitTest tests[] = {cmocka_unit_test(verdicts_agree_with_every_order)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

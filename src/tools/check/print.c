@@ -68,7 +68,9 @@ static void print_text(const anax_report *report, FILE *to)
 /* A file name may hold any bytes, but JSON only text. */
 static json_t *text_or_null(const char *text)
 {
-    json_t *value = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *value = json_string(text);
     char *ascii = value ? NULL : strdup(text);
     for (char *letter = ascii; letter && *letter; letter++)
         *letter = (char)(*letter & 0x80 ? '?' : *letter);
