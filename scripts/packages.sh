@@ -26,6 +26,8 @@ build            libarchive-dev         has_library libarchive
 build            libscotch-dev          has_header scotch/scotch.h scotch.h
 test,bench       iproute2               has_program ip
 test             nftables               has_program nft
+test             python3-mpi4py         /usr/bin/python3 -c "import mpi4py"
+test             hpcc                   has_program hpcc
 test             libcmocka-dev          has_library cmocka
 test             g++                    has_program ${CXX:-c++}
 test,lint,bench  python3                has_program python3
@@ -35,8 +37,8 @@ lint             clang-tidy             has_program clang-tidy
 lint             shellcheck             has_program shellcheck
 test,bench       libopenmpi-dev         has_library ompi-c
 test,bench       openmpi-bin            has_program mpirun.openmpi
-bench            libmpich-dev           has_library mpich
-bench            mpich                  has_program mpirun.mpich
+test,bench       libmpich-dev           has_library mpich
+test,bench       mpich                  has_program mpirun.mpich
 cross            gcc-aarch64-linux-gnu  has_program aarch64-linux-gnu-gcc
 cross            libc6-dev-arm64-cross  test -e /usr/aarch64-linux-gnu/include/stdio.h
 cross            qemu-user              has_program qemu-aarch64

@@ -3,6 +3,7 @@
 #include "common/args.h"
 #include "common/report.h"
 #include "launch/recorded.h"
+#include "mpi/preload.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -19,7 +20,9 @@ enum {
     OPTION_TRAFFIC,
     OPTION_RECORD,
     OPTION_FROM,
-    OPTION_JSON
+    OPTION_JSON,
+    OPTION_MPI,
+    OPTION_MPI_FLAVOUR
 };
 
 static const struct args_syntax syntax = {
@@ -43,6 +46,8 @@ static const struct args_syntax syntax = {
         {OPTION_FROM, "from", "PATH", "Run nothing; use this recording or ANAX_RECORD folder"},
         {OPTION_JSON, "json", NULL,
          "Print the summary and the findings as JSON, after the job's output"},
+        {OPTION_MPI, "mpi", NULL, "Start an MPI program under mpirun, with libanax-mpi preloaded"},
+        {OPTION_MPI_FLAVOUR, "mpi-flavour", "NAME", "The same for openmpi or mpich, if the program does not show which"},
         {0},
     },
 };
@@ -84,11 +89,14 @@ int command_run(char **argv)
 {
     struct recording_uses uses = {0};
     const char *saved = NULL;
+    bool is_mpi = false, has_launch_option = false;
+    int flavour = -1;
     struct args args = args_start(&syntax, argv);
     struct launch_options options = launch_defaults();
 
     /* The first operand is the program, and whatever follows is its own. */
     for (int key; !options.program && (key = args_next(&args)) != ARGS_END;) {
+        has_launch_option |= key >= OPTION_BIND && key < OPTION_MPI;
         switch (key) {
         case 'n':
             options.ranks = args_integer(&args, 1, LAUNCH_MAX_RANKS);
@@ -126,12 +134,21 @@ int command_run(char **argv)
         case OPTION_JSON:
             uses.json = true;
             break;
+        case OPTION_MPI_FLAVOUR:
+            flavour = args_choice(&args, mpi_flavour_name);
+            is_mpi = true;
+            break;
+        case OPTION_MPI:
+            is_mpi = true;
+            break;
         default:
             options.program = args.value;
             options.argv = args.rest - 1;
             break;
         }
     }
+    if (is_mpi && has_launch_option)
+        fail_usage("--mpi leaves the ranks to mpirun, so it goes only with -n");
     complete_uses(&uses);
     if (saved && (options.program || options.ranks))
         fail_usage("--from runs no program, so it takes none, nor -n");
@@ -143,5 +160,7 @@ int command_run(char **argv)
         fail_usage("name the program to run");
     if (options.ranks == 0)
         fail_usage("give the number of ranks with -n");
+    if (is_mpi)
+        mpi_run_preloaded(flavour, options.ranks, options.argv);
     return is_recording_wanted(&uses) ? launch_recorded(&options, &uses) : launch(&options);
 }

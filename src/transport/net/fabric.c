@@ -45,7 +45,7 @@ anax_status fabric_open(struct transport *transport, const struct endpoint_wishe
     transport->fabric = fabric;
     transport->remote_ring_bytes = REMOTE_RING_BYTES;
     fabric->names = calloc((size_t)transport->size, sizeof *fabric->names);
-    fabric->links = calloc((size_t)transport->size, sizeof(struct peer_link *));
+    fabric->links = calloc((size_t)transport->size, sizeof *fabric->links);
     if (!fabric->names || !fabric->links)
         return OUT_OF_MEMORY("the network");
 
@@ -136,11 +136,11 @@ anax_status lane_find(struct peer_link *link, int index, struct lane **lane)
     return ANAX_OK;
 }
 
-anax_status link_ports(struct peer_link *link, int index, struct port **in, struct port **out)
+anax_status link_ports(struct peer_link *link, int lane_index, struct port **in, struct port **out)
 {
     struct lane *lane;
     spin_lock(&link->fabric->lock);
-    const anax_status status = lane_find(link, index, &lane);
+    const anax_status status = lane_find(link, lane_index, &lane);
     *in = lane->in;
     *out = lane->out;
     spin_unlock(&link->fabric->lock);

@@ -75,7 +75,7 @@ anax_status fabric_link(struct fabric *fabric, int peer, struct peer_link **link
 const char *fabric_breakage(struct fabric *fabric, int peer, uint64_t before);
 
 /* Of `out`, only `taken` is kept up. */
-anax_status link_ports(struct peer_link *link, int lane, struct port **in, struct port **out);
+anax_status link_ports(struct peer_link *link, int lane_index, struct port **in, struct port **out);
 
 /* The functions that take a hurdle may set it. They have then done nothing, and the caller tries
  * again once it is cleared. */
@@ -97,7 +97,7 @@ anax_status link_post(struct peer_link *link, const struct remote_post *post, st
                       struct operation **operation);
 
 /* This rank has taken a post of `bytes`. The peer hears of that when it pays, or when it asks. */
-void link_note_take(struct peer_link *link, int lane, size_t bytes);
+void link_note_take(struct peer_link *link, int lane_index, size_t bytes);
 anax_status link_ask_for_room(struct peer_link *link, int lane, uint64_t taken);
 
 anax_status link_record(struct peer_link *link, int lane, int index, uint64_t number, uint64_t key,

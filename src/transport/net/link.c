@@ -125,15 +125,15 @@ anax_status link_post(struct peer_link *link, const struct remote_post *post, st
     return LOCKED(link, post_locked(link, post, hurdle, operation));
 }
 
-void link_note_take(struct peer_link *link, int index, size_t bytes)
+void link_note_take(struct peer_link *link, int lane_index, size_t bytes)
 {
-    struct lane *lane = &link->lanes[index];
+    struct lane *lane = &link->lanes[lane_index];
     enter(link);
     lane->untold_takes++;
     lane->untold_bytes += bytes;
     if ((lane->wanted && load_relaxed(&lane->in->taken) >= lane->wanted) ||
         lane->untold_takes > ANAX_MAILBOX_DEPTH / 2 || lane->untold_bytes >= REMOTE_RING_BYTES / 2)
-        link_tell_of_room(link, index);
+        link_tell_of_room(link, lane_index);
     leave(link, ANAX_OK);
 }
 
