@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs what the named groups need and this machine lacks.
 #
-#   scripts/packages.sh [--report] GROUP...      GROUP is build, test, lint, bench or cross
+#   scripts/packages.sh [--report] GROUP...      GROUP is build, test, long, lint, bench or cross
 #
 # With --report, or without apt or root, it only names what is missing. That is no failure: the
 # build decides what it can do without.
@@ -26,8 +26,14 @@ build            libarchive-dev         has_library libarchive
 build            libscotch-dev          has_header scotch/scotch.h scotch.h
 test,bench       iproute2               has_program ip
 test             nftables               has_program nft
-test             python3-mpi4py         /usr/bin/python3 -c "import mpi4py"
-test             hpcc                   has_program hpcc
+long             python3-mpi4py         /usr/bin/python3 -c "import mpi4py"
+long             hpcc                   has_program hpcc
+long             slurmctld              has_program slurmctld
+long             slurmd                 has_program slurmd
+long             slurm-client           has_program srun
+long             slurm-wlm-plugins      compgen -G "/usr/lib/*/slurm-wlm/mpi_pmix*.so"
+long             munge                  has_program munged
+long             libsimgrid-dev         has_library simgrid
 test             libcmocka-dev          has_library cmocka
 test             g++                    has_program ${CXX:-c++}
 test,lint,bench  python3                has_program python3

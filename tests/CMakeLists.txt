@@ -30,6 +30,7 @@ function(anax_add_test name)
         ANAX_TEST_BIN=${PROJECT_BINARY_DIR}/bin
         ANAX_TEST_SANITIZE=${ANAX_SANITIZE}
         PYTHONDONTWRITEBYTECODE=1
+        LSAN_OPTIONS=suppressions=${ANAX_TESTS_DIR}/support/leaks.txt:print_suppressions=0
         UBSAN_OPTIONS=print_stacktrace=1)
     set_tests_properties(${name} PROPERTIES
         TIMEOUT ${ANAX_TEST_SECONDS} SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")

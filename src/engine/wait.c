@@ -18,6 +18,9 @@
 #define POLL_TIME MILLISECOND
 #define EAGER_POLL_TIME (POLL_TIME / 2)
 
+/* A worker takes that time from a caller that computes. */
+#define WORKER_POLL_TIME (50 * MICROSECOND)
+
 /* A link also breaks when its peer has died or left, which the liveness links explain better. */
 #define TIME_TO_EXPLAIN_BREAK (2 * SECOND)
 
@@ -79,7 +82,8 @@ static void wait_for_a_while(struct wait *wait)
         const uint64_t now = clock_now();
         if (has_moved)
             wait->idle_since = now;
-        if (now - wait->idle_since >= POLL_TIME) {
+        if (now - wait->idle_since >=
+            (this_thread()->role == WORKER ? WORKER_POLL_TIME : POLL_TIME)) {
             fabric_hand_over(fabric);
             break;
         }

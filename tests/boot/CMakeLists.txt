@@ -9,9 +9,6 @@ foreach(name addresses desks ways)
     target_link_libraries(test_boot_${name} PRIVATE anax_boot_fixtures)
 endforeach()
 
-set_property(TEST boot/ways APPEND PROPERTY ENVIRONMENT
-    LSAN_OPTIONS=suppressions=${ANAX_TESTS_DIR}/failure/leaks.txt:print_suppressions=0)
-
 add_executable(boot_probe probe.c)
 target_link_libraries(boot_probe PRIVATE anax_objects)
 

@@ -28,7 +28,3 @@ foreach(name IN LISTS programs)
 endforeach()
 
 anax_add_python_test(test_survive.py)
-
-get_directory_property(tests TESTS)
-set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)

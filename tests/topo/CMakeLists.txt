@@ -13,7 +13,3 @@ endforeach()
 add_executable(test_fuzz_readers ../fuzz/readers_replay.c ../fuzz/readers.c)
 target_link_libraries(test_fuzz_readers PRIVATE anax_tools_objects anax_objects anax_test_support)
 anax_add_test(fuzz/readers test_fuzz_readers)
-
-# Ranks that ANAX_NODES puts on different routers talk through libfabric, which leaks.
-set_property(TEST topo/locate topo/command APPEND PROPERTY ENVIRONMENT
-    LSAN_OPTIONS=suppressions=${ANAX_TESTS_DIR}/failure/leaks.txt:print_suppressions=0)

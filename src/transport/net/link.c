@@ -300,6 +300,7 @@ static anax_status read_locked(struct peer_link *link, struct remote_range *rang
     (*operation)->is_awaited = true;
     aim(*operation, memory, range->offset, bytes);
     backlog_append(link, *operation, false);
+    link->owes_answer = true; /* a read completes nothing at its target, which would doze off */
     backlog_issue(link);
     cut_off(range, bytes);
     return ANAX_OK;

@@ -13,10 +13,9 @@
 /* A provider may need calling for what its descriptor does not show, such as a new connection. */
 #define LONGEST_SLEEP (50 * MILLISECOND)
 
-/* Some descriptors are always readable. This many sleeps in a row that are over at once give that
- * away. */
-#define AT_ONCE (10 * MICROSECOND)
-enum { FALSE_ALARMS = 32, COMPLETIONS_PER_POLL = 16 };
+/* A slow link wakes the thread for every segment, and some descriptors are always readable. After
+ * this many wake-ups in a row that complete nothing, it naps between them. */
+enum { FALSE_ALARMS = 8, COMPLETIONS_PER_POLL = 16 };
 
 static void offer_receives(struct fabric *fabric)
 {
@@ -129,12 +128,11 @@ static void take_rest(const struct progress *progress, struct rest rest, struct 
 {
     struct pollfd ends[] = {{progress->kick, POLLIN, 0}, {rest.descriptor, POLLIN, 0}};
     const struct timespec length = to_timespec(rest.length);
-    const uint64_t start = clock_now();
     eventfd_t kicks;
     if (rest.length && ppoll(ends, LENGTH(ends), &length, NULL) > 0 && ends[0].revents)
         eventfd_read(progress->kick, &kicks);
     if (rest.descriptor >= 0)
-        pace->false_alarms = clock_now() - start < AT_ONCE ? pace->false_alarms + 1 : 0;
+        pace->false_alarms = ends[1].revents || !rest.length ? pace->false_alarms + 1 : 0;
     else if (pace->false_alarms >= FALSE_ALARMS)
         pace->false_alarms--; /* give it another chance */
 }
