@@ -20,11 +20,11 @@ define build
 @cmake --build $1 --parallel $(JOBS) --target $2
 endef
 
-# $(call run_tests,FOLDER)
-run_tests = cd $1 && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_ARGS)
+# $(call run_tests,FOLDER,SELECTION). Many tests mostly wait, so more of them run than there are cores.
+run_tests = cd $1 && ctest --output-on-failure --no-tests=error --parallel $$(($(JOBS) + 1)) $2 $(CTEST_ARGS)
 
 .NOTPARALLEL:
-.PHONY: all demo test test-sanitizers test-address test-thread lint format bench install clean help
+.PHONY: all demo test test-long test-sanitizers test-address test-thread lint format bench install clean help
 
 all: ## Build the libraries, the command, the examples and the tests
 	@scripts/packages.sh --report build
@@ -40,14 +40,19 @@ demo: ## Run the Send/Receive example and a verified, timed AllReduce
 test: ## Run the tests; CTEST_ARGS='-R NAME' picks some
 	@scripts/packages.sh build test
 	$(call build,$(BUILD),all)
-	$(call run_tests,$(BUILD))
+	$(call run_tests,$(BUILD),-LE long)
+
+test-long: ## Run the slow tests: clusters, Slurm, whole applications, the checker's sweep
+	@scripts/packages.sh build test long
+	$(call build,$(BUILD),all)
+	$(call run_tests,$(BUILD),-L long)
 
 test-sanitizers: test-address test-thread ## Run the tests under ASan with UBSan, then under TSan
 
 test-address test-thread: test-%:
 	@scripts/packages.sh build test
 	$(call build,$(BUILD)/$*,all,-DANAX_SANITIZE=$*)
-	$(call run_tests,$(BUILD)/$*)
+	$(call run_tests,$(BUILD)/$*,-LE long)
 
 lint: ## Check layout, warnings and static analysis
 	@scripts/packages.sh build test lint bench

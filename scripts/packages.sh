@@ -31,7 +31,7 @@ long             hpcc                   has_program hpcc
 long             slurmctld              has_program slurmctld
 long             slurmd                 has_program slurmd
 long             slurm-client           has_program srun
-long             slurm-wlm-plugins      compgen -G "/usr/lib/*/slurm-wlm/mpi_pmix*.so"
+long             slurm-wlm-basic-plugins compgen -G "/usr/lib/*/slurm-wlm/mpi_pmix*.so"
 long             munge                  has_program munged
 long             libsimgrid-dev         has_library simgrid
 test             libcmocka-dev          has_library cmocka

@@ -81,7 +81,7 @@ static void numbers_out_of_bounds(struct rank *self)
     EXPECT_REFUSED(anax_window_create(comm, SIZE_MAX, &window), "too large");
     EXPECT_REFUSED(anax_window_destroy(window), "scratch window");
     EXPECT_REFUSED(anax_virtual_buffer(comm, 1, 0, &address), "only a virtual rank");
-    EXPECT_REFUSED(anax_comm_domains(comm, (anax_layer)3, &domains, &count), "layer");
+    EXPECT_REFUSED(anax_comm_domains(comm, (anax_layer)6, &domains, &count), "layer");
     EXPECT(!channel && !address && window == anax_comm_scratch(comm));
     expect_comm_works(comm);
 }
@@ -189,7 +189,8 @@ static void refuse_mail(const struct target *at)
     EXPECT_NULL_REFUSED(anax_take(NULL, NULL, at->local, 1, stream), "channel");
     EXPECT_REFUSED(anax_post(at->channel, NULL, NULL, 1, stream), "payload is NULL");
     EXPECT_REFUSED(anax_take(at->channel, NULL, NULL, 1, stream), "payload is NULL");
-    EXPECT_REFUSED(anax_post(at->channel, NULL, at->local, too_many, stream), "anax_post_limit");
+    EXPECT_REFUSED(anax_post(at->channel, NULL, at->local, too_many, stream),
+                   "anax_channel_post_limit");
     EXPECT_REFUSED(anax_take(at->channel, NULL, at->local, too_many, stream), "anax_post_limit");
     EXPECT_REFUSED(anax_take(at->channel, NULL, at->own, BYTES + 1, stream), "out of the bounds");
 }
