@@ -1,7 +1,5 @@
 #include "engine/stream.h"
 
-#include "engine/journal.h"
-
 #include <anax/stream.h>
 #include <stdlib.h>
 
@@ -164,8 +162,6 @@ anax_status anax_stream_destroy(anax_stream *stream)
         return ANAX_OK;
     TRY(check_stream(stream));
     const anax_status status = anax_stream_synchronize(stream);
-    journal_close_pen(stream->pen);
-    stream->pen = NULL;
     scheduler_close(stream->queue);
     return status;
 }

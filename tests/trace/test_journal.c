@@ -2,7 +2,7 @@
  * passes through no file. */
 #include "engine/fixtures.h"
 
-#include "engine/journal.h"
+#include "engine/comm.h"
 #include "engine/journal_format.h"
 #include "tools/recording/packing.h"
 
@@ -42,11 +42,15 @@ static int remove_folder(void **state)
     return listing && closedir(listing) == 0 ? rmdir(folder) : -1;
 }
 
-static void start_journal(const struct rank *self)
+/* `limit` may be NULL. */
+static void ask_for_journal(int rank, const void *limit)
 {
+    (void)rank;
     setenv("ANAX_RECORD", folder, 1);
-    journal_note_comm(self->comm);
+    setenv("ANAX_RECORD_LIMIT", limit ? limit : "1M", 1);
 }
+
+#define RUN_RECORDED(...) RUN_JOB(.prepare = ask_for_journal, __VA_ARGS__)
 
 static anax_recording *load(const char *path)
 {
@@ -114,7 +118,6 @@ static const anax_config config = {sizeof config,
 static void do_everything_for_real(struct rank *self)
 {
     void *shareable = memset(new_shareable(COUNT * sizeof(float)), 0, COUNT * sizeof(float));
-    start_journal(self);
     *(int *)self->scratch = self->comm->roster->cpus;
     do_everything(self->comm, shareable);
 }
@@ -191,8 +194,9 @@ static void assert_same_tasks(const anax_recording *a, const anax_recording *b)
 
 static int run_everything(void)
 {
-    return *(const int *)RUN_JOB(.ranks = RANKS, .run = do_everything_for_real, .config = &config,
-                                 .per_process = AS_PROCESSES, .needs_processes = true);
+    return *(const int *)RUN_RECORDED(.ranks = RANKS, .run = do_everything_for_real,
+                                      .config = &config, .per_process = AS_PROCESSES,
+                                      .needs_processes = true);
 }
 
 static void journals_hold_what_virtual_ranks_record(void **state)
@@ -225,7 +229,6 @@ static struct recorded_task last_task(const anax_recording *recording, uint32_t 
 
 static void hang_until_killed(struct rank *self)
 {
-    start_journal(self);
     EXPECT_OK(anax_barrier(self->comm, NULL));
     alarm(1);
     anax_channel_wait_until(channel_to(self->comm, 0, 2), 7, 9, ANAX_FOREVER, NULL);
@@ -234,8 +237,8 @@ static void hang_until_killed(struct rank *self)
 static void a_killed_rank_leaves_the_wait_that_it_hung_in(void **state)
 {
     (void)state;
-    RUN_JOB(.ranks = 1, .run = hang_until_killed, .per_process = AS_PROCESSES,
-            .killed = RANK_BIT(0));
+    RUN_RECORDED(.ranks = 1, .run = hang_until_killed, .per_process = AS_PROCESSES,
+                 .killed = RANK_BIT(0));
     anax_recording *recording = load(folder);
     const struct recorded_task task = last_task(recording, 0);
     assert_false(recording->processes[0].has_exited);
@@ -249,13 +252,6 @@ enum { CALLS = 20000 };
 
 static void meet_often(struct rank *self)
 {
-    if (self->rank == 0) {
-        setenv("ANAX_RECORD_LIMIT", self->context, 1);
-        setenv("ANAX_RECORD", folder, 1);
-    }
-    ranks_meet(self);
-    journal_note_comm(self->comm);
-    ranks_meet(self);
     for (int i = 0; i < CALLS; i++)
         EXPECT_OK(anax_barrier(self->comm, NULL));
 }
@@ -276,7 +272,7 @@ static void a_full_journal_counts_what_it_drops(void **state)
 {
     (void)state;
     struct stat file;
-    RUN_JOB(.ranks = 2, .run = meet_often, .context = "64k", .config = &config);
+    RUN_RECORDED(.ranks = 2, .run = meet_often, .context = "64k", .config = &config);
     anax_recording *recording = load(folder);
     assert_int_equal(stat(first_journal(), &file), 0);
     assert_in_range(file.st_size, 60 * KIB, 64 * KIB);
@@ -290,8 +286,8 @@ static void a_full_journal_counts_what_it_drops(void **state)
 
 static void fork_between_tasks(struct rank *self)
 {
+    (void)self;
     int from = 1, to, status;
-    start_journal(self);
     EXPECT_OK(anax_copy(&to, &from, 1, NULL));
     const pid_t child = fork();
     EXPECT_OK(anax_copy(&to, &from, child ? 2 : 3, NULL));
@@ -303,8 +299,8 @@ static void fork_between_tasks(struct rank *self)
 static void a_forked_child_keeps_a_journal_of_its_own(void **state)
 {
     (void)state;
-    RUN_JOB(.ranks = 1, .run = fork_between_tasks, .per_process = AS_PROCESSES,
-            .needs_processes = true);
+    RUN_RECORDED(.ranks = 1, .run = fork_between_tasks, .per_process = AS_PROCESSES,
+                 .needs_processes = true);
     anax_recording *recording = load(folder);
     assert_int_equal(recording->process_count, 2);
     assert_int_equal(anax_recording_tasks(recording), 3);
