@@ -17,9 +17,7 @@
 #include <stdlib.h>
 
 #define DEFAULT_SILENCE 5.0
-#define SHORTEST_PAUSE (200 * MICROSECOND)
 #define LONGEST_PAUSE (4 * MILLISECOND)
-#define LONGEST_BETWEEN_INQUIRIES (50 * MILLISECOND)
 
 enum { MOST_TRIES_WITH_THE_SAME_MEMBERS = 3 };
 
@@ -45,6 +43,7 @@ struct shrink {
     struct recipe recipe;   /* with a hook that watches over a try */
     double timeout, silence;
     int fewest;
+    uint64_t shortest_gap, longest_gap; /* between inquiries of one rank */
     uint64_t start, now;
     uint64_t changed_at;  /* when this rank's ballot last did */
     uint64_t awake_since; /* silence counts only while this rank itself runs */
@@ -83,7 +82,7 @@ static anax_status tick(struct shrink *shrink)
 {
     const uint64_t now = clock_now();
     if (now > deadline_after(shrink->now, shrink->silence / 2) && shrink->silence > 0 &&
-        now > shrink->now + 2 * LONGEST_BETWEEN_INQUIRIES)
+        now > shrink->now + 2 * shrink->longest_gap)
         shrink->awake_since = now;
     shrink->now = now;
     const struct manners *manners = &shrink->manners;
@@ -96,7 +95,7 @@ static anax_status tick(struct shrink *shrink)
 static uint64_t eagerness(const struct shrink *shrink)
 {
     const uint64_t quiet = shrink->now - MIN(shrink->changed_at, shrink->now);
-    return MIN(MAX(quiet / 2, SHORTEST_PAUSE), LONGEST_BETWEEN_INQUIRIES);
+    return MIN(MAX(quiet / 2, shrink->shortest_gap), shrink->longest_gap);
 }
 
 /* Leaves the ballot of a rank that is present in `seen`. Asks again if that is older than `age`. */
@@ -119,7 +118,7 @@ static enum standing look_at(struct shrink *shrink, int rank, uint64_t age)
 static bool keeps_us_waiting(const struct shrink *shrink, int rank)
 {
     const uint64_t since = watch_contact(shrink->old->transport, rank).unanswered_since;
-    return since && since + LONGEST_BETWEEN_INQUIRIES < shrink->now;
+    return since && since + shrink->longest_gap < shrink->now;
 }
 
 /* Looks past a silent rank, so that the silences of several pass together. */
@@ -143,7 +142,7 @@ static uint64_t successor(const struct shrink *shrink)
 
 static bool has_dropped_out(struct shrink *shrink, int rank)
 {
-    return look_at(shrink, rank, LONGEST_BETWEEN_INQUIRIES) == OUT ||
+    return look_at(shrink, rank, shrink->longest_gap) == OUT ||
            (shrink->seen->tried == shrink->own->proposal && !shrink->seen->held);
 }
 
@@ -238,7 +237,7 @@ static anax_status lead(struct shrink *shrink, struct ballot *proposed)
         if (rank == shrink->old->rank || !is_member(own, rank))
             continue;
         const enum standing standing =
-            rank < shrink->old->rank ? OUT : look_at(shrink, rank, LONGEST_BETWEEN_INQUIRIES);
+            rank < shrink->old->rank ? OUT : look_at(shrink, rank, shrink->longest_gap);
         if (standing == OUT) {
             leave_out(proposed, rank);
             all_hold &= !is_author; /* only the author knows that nothing has been decided */
@@ -321,6 +320,9 @@ static anax_status run(struct shrink *shrink, anax_comm **shrunk, int *old_ranks
     shrink->own = (struct ballot *)ballots;
     shrink->seen = (struct ballot *)(ballots + shrink->ballot_bytes);
     shrink->start = shrink->now = shrink->changed_at = shrink->awake_since = clock_now();
+    /* All ranks ask the leader, which must keep up. */
+    shrink->shortest_gap = (uint64_t)old->size * 50 * MICROSECOND;
+    shrink->longest_gap = MAX(20 * shrink->shortest_gap, 50 * MILLISECOND);
     anax_comm_abort(old, "it is being shrunk");
 
     struct failure outcome;

@@ -39,7 +39,7 @@ static void survivors_go_on(struct rank *self)
         bits                                                                                       \
     }
 
-/* More than can be asked at once. The ranks of the first process die together. */
+/* The ranks of the first process die together. */
 enum { MANY = UNDER_SANITIZER ? 16 : 96, PER_PROCESS = 8 };
 
 static void many_survivors_go_on(struct rank *self)
@@ -169,20 +169,28 @@ static int count_tcp_sockets(void)
     return count;
 }
 
-static int expect_no_network(void *sockets_before)
+static int sockets_before_anax;
+
+static void note_sockets(int rank, const void *context)
 {
-    EXPECT_EQ(count_tcp_sockets(), *(int *)sockets_before);
+    (void)rank, (void)context;
+    sockets_before_anax = count_tcp_sockets();
+}
+
+static int expect_no_network(void *unused)
+{
+    (void)unused;
+    EXPECT_EQ(count_tcp_sockets(), sockets_before_anax);
     return 0;
 }
 
 static void on_one_host_it_opens_no_port(struct rank *self)
 {
-    int sockets_before = count_tcp_sockets();
-    const anax_config config = {sizeof config, .wait_hook = expect_no_network,
-                                .wait_context = &sockets_before};
+    const anax_config config = {sizeof config, .wait_hook = expect_no_network};
+    AWAIT(count_tcp_sockets() == sockets_before_anax); /* the id's own port has closed */
     ranks_meet(self);
     expect_shrinks(self, &(anax_shrink_options){sizeof(anax_shrink_options), .config = &config}, 0);
-    expect_no_network(&sockets_before);
+    expect_no_network(NULL);
     EXPECT_OK(anax_comm_destroy(self->comm));
     self->comm = NULL;
 }
@@ -240,7 +248,7 @@ int main(int argc, char **argv)
                  .context = &(int){2}),
         ON_ONE_HOST(a_rank_that_runs_but_never_calls_is_left_out_at_the_timeout, .ranks = 3),
         cmocka_unit_test(survivors_agree_although_another_dies_meanwhile),
-        ON_ONE_HOST(on_one_host_it_opens_no_port, .ranks = 3, .needs_processes = true),
+        PROCESS_TEST(on_one_host_it_opens_no_port, .ranks = 3, .prepare = note_sockets),
         LAYOUT_TEST(a_rank_that_is_interrupted_is_left_out, .ranks = 3),
         LONE_TEST(bad_arguments_change_nothing),
     };

@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
-/* Each takes a descriptor. One that has had its chance gives way to a rank not yet asked. */
-enum { MOST_INQUIRIES = 64 };
-#define FAIR_CHANCE (100 * MILLISECOND)
+/* Each takes a descriptor. One that has had its chance gives way, and its rank is asked again only
+ * while there is room to spare, so that silent ranks cannot crowd out the others. */
+enum { MOST_INQUIRIES = 256 };
+#define FAIR_CHANCE SECOND
 
 struct inquiry {
     struct link link;
@@ -68,10 +69,12 @@ static void on_closed(struct dial *dial, enum answer why)
 
 static bool make_room(struct watcher *watcher, const struct peer *peer, uint64_t now)
 {
+    if (peer->contact.unanswered_since)
+        return watcher->inquiry_count < MOST_INQUIRIES / 2;
     if (watcher->inquiry_count < MOST_INQUIRIES)
         return true;
     struct inquiry *oldest = CONTAINER_OF(watcher->inquiries.next, struct inquiry, link);
-    if (peer->contact.unanswered_since || oldest->peer->asked_at + FAIR_CHANCE > now)
+    if (oldest->peer->asked_at + FAIR_CHANCE > now)
         return false;
     end_inquiry(oldest);
     return true;
