@@ -11,8 +11,6 @@ endforeach()
 
 target_link_libraries(test_coll_hosts PRIVATE anax_bed)
 anax_add_test(coll/hosts_on_bed $<TARGET_FILE:test_coll_hosts> bed)
-set_property(TEST coll/hosts coll/hosts_on_bed APPEND PROPERTY ENVIRONMENT
-    LSAN_OPTIONS=suppressions=${ANAX_TESTS_DIR}/failure/leaks.txt:print_suppressions=0)
 target_compile_definitions(test_coll_topology PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 
 # It takes most of the machine's memory.
