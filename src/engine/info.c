@@ -15,5 +15,9 @@ const char *anax_instruction_set(void)
 
 const char *anax_transport_name(int index)
 {
+#ifdef ANAX_HAVE_FABRIC
+    if (index == 1)
+        return "libfabric";
+#endif
     return index == 0 ? "shm" : NULL;
 }
