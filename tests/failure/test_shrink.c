@@ -49,7 +49,9 @@ static void many_survivors_go_on(struct rank *self)
         raise(SIGKILL);
     while (self->rank < PER_PROCESS)
         pause();
-    expect_shrinks(self, NULL, RANK_BIT(PER_PROCESS) - 1);
+    /* On a busy machine so many threads can keep a process silent for seconds. */
+    const anax_shrink_options options = {sizeof options, .silence = 90};
+    expect_shrinks(self, &options, RANK_BIT(PER_PROCESS) - 1);
 }
 
 static void a_slow_rank_is_waited_for_and_one_that_left_is_not(struct rank *self)
