@@ -52,9 +52,6 @@ static void run_matrix(struct rank *self)
 static void run_on(const struct cluster *cluster, void (*run)(struct rank *),
                    const anax_config *config)
 {
-#ifndef ANAX_HAVE_FABRIC
-    skip();
-#endif
     RUN_JOB(.ranks = cluster->ranks, .run = run, .context = cluster, .prepare = move_to_host,
             .per_process = cluster->fabric ? 3 : AS_PROCESSES, .needs_processes = !cluster->fabric,
             .config = config);
@@ -96,8 +93,16 @@ int main(int argc, char **argv)
     };
     const struct CMUnitTest on_bed[] = {cmocka_unit_test(two_namespaces_with_3_and_2_ranks)};
     keep_freed_memory();
+#ifndef ANAX_HAVE_FABRIC
+    print_message("this build has no libfabric\n");
+    return EXIT_SKIPPED;
+#endif
     if (argc == 1)
         return cmocka_run_group_tests(on_loopback, NULL, NULL);
+    if (UNDER_TSAN) {
+        print_message("hosts need processes, between which TSan sees no race\n");
+        return EXIT_SKIPPED;
+    }
     bed_enter(2, argv);
     return cmocka_run_group_tests(on_bed, NULL, NULL);
 }
