@@ -73,7 +73,9 @@ anax_find_library(zlib MODULE zlib DEBIAN zlib1g-dev WITHOUT "gzipped files cann
 anax_find_library(yaml MODULE yaml-0.1 DEBIAN libyaml-dev WITHOUT "topology.yaml cannot be read")
 anax_find_library(archive MODULE libarchive DEBIAN libarchive-dev
     WITHOUT "operator packages can be neither built nor installed")
-anax_find_scotch()
+if(ANAX_WITH_SCOTCH)
+    anax_find_scotch()
+endif()
 if(ANAX_BUILD_TESTS)
     anax_find_library(cmocka MODULE cmocka DEBIAN libcmocka-dev WITHOUT "there are no tests")
 endif()

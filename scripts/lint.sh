@@ -17,6 +17,12 @@ sources() {
         -o -type f -name "$1" -printf '%P\0'
 }
 
+c_family_sources() {
+    sources '*.[ch]'
+    sources '*.[ch]pp'
+    sources '*.cc'
+}
+
 # The same for the C files that the build compiles; only those have known flags.
 compiled_sources() {
     python3 - "$build/compile_commands.json" <<'END'
@@ -35,7 +41,7 @@ install_python_tools() {
 }
 
 check_c_layout() {
-    sources '*.[ch]' | xargs -0 clang-format --dry-run --Werror
+    c_family_sources | xargs -0 clang-format --dry-run --Werror
 }
 
 check_c_analysis() {
@@ -75,7 +81,7 @@ check_all() {
 }
 
 format_all() {
-    sources '*.[ch]' | xargs -0 clang-format -i
+    c_family_sources | xargs -0 clang-format -i
     sources '*.py' | xargs -0 -r "$venv/bin/ruff" check --quiet --no-cache --select I --fix
     sources '*.py' | xargs -0 -r "$venv/bin/ruff" format --quiet --no-cache
 }

@@ -5,6 +5,7 @@ import os
 import pty
 import resource
 import signal
+import subprocess
 import sys
 import termios
 from pathlib import Path
@@ -143,6 +144,17 @@ class SignalTest(harness.CommandTest):
             self.assert_both_say(launcher, "ready")
             launcher.terminate()
             self.assertEqual(launcher.wait(harness.PATIENCE), -signal.SIGTERM)
+
+    def test_a_stopped_process_of_the_same_script_is_left_alone(self):
+        script = """
+        sleep 300 & kill -STOP $!
+        until grep -q stopped /proc/$!/status; do sleep 0.01; done
+        "$0" run -n 1 true; sleep 0.05
+        grep -c stopped /proc/$!/status; kill -KILL $!
+        """
+        shell = ["sh", "-c", script, harness.ANAX]
+        result = subprocess.run(shell, start_new_session=True, capture_output=True, check=False)
+        self.assertEqual(result.stdout, b"1\n")
 
     def test_ctrl_c_reaches_each_rank_once(self):
         keyboard, terminal = self.open_terminal()

@@ -15,6 +15,9 @@ target_compile_definitions(test_coll_topology PRIVATE SOURCE_DIRECTORY="${PROJEC
 
 # It takes most of the machine's memory.
 set_tests_properties(coll/huge PROPERTIES RUN_SERIAL ON)
+if(NOT ANAX_SANITIZE) # under those it does less
+    set_tests_properties(coll/huge PROPERTIES LABELS long)
+endif()
 
 if(TARGET example_custom_algorithm)
     anax_add_test(coll/custom_algorithm

@@ -191,7 +191,8 @@ static void refuse_mail(const struct target *at)
     EXPECT_REFUSED(anax_take(at->channel, NULL, NULL, 1, stream), "payload is NULL");
     EXPECT_REFUSED(anax_post(at->channel, NULL, at->local, too_many, stream),
                    "anax_channel_post_limit");
-    EXPECT_REFUSED(anax_take(at->channel, NULL, at->local, too_many, stream), "anax_post_limit");
+    EXPECT_REFUSED(anax_take(at->channel, NULL, at->local, too_many, stream),
+                   "anax_channel_post_limit");
     EXPECT_REFUSED(anax_take(at->channel, NULL, at->own, BYTES + 1, stream), "out of the bounds");
 }
 

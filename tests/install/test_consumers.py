@@ -77,15 +77,26 @@ class ConsumerTest(unittest.TestCase):
         self.assert_runs("./cxx", shared=True)
 
     def test_every_header_stands_alone(self):
-        headers = sorted((self.prefix / "include/anax").iterdir())
-        self.assertEqual(len(headers), len(list((CHECKOUT / "include/anax").iterdir())))
+        headers = sorted((self.prefix / "include/anax").rglob("*.h"))
+        self.assertEqual(len(headers), len(list((CHECKOUT / "include/anax").rglob("*.h"))))
         self.call(CC, "-std=c99", *STRICT, "-fsyntax-only", *self.pkg_config("--cflags"), *headers)
 
     def test_find_package(self):
         self.assert_cmake_builds("found", f"-DCMAKE_PREFIX_PATH={self.prefix}")
 
     def test_fetch_content_without_the_optional_libraries(self):
-        lean = ["-DANAX_WITH_HWLOC=OFF", "-DANAX_WITH_JANSSON=OFF", "-DANAX_WERROR=ON"]
+        optional = [
+            "HWLOC",
+            "JANSSON",
+            "FABRIC",
+            "PMIX",
+            "ZLIB",
+            "YAML",
+            "ARCHIVE",
+            "SCOTCH",
+            "MPI",
+        ]
+        lean = [f"-DANAX_WITH_{name}=OFF" for name in optional] + ["-DANAX_WERROR=ON"]
         self.assert_cmake_builds(
             "lean", f"-DANAX_CHECKOUT={CHECKOUT}", "-DCMAKE_BUILD_TYPE=Debug", *lean
         )

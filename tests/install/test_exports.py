@@ -1,4 +1,4 @@
-"""The public headers, the version script and both libraries name the same functions."""
+"""The public headers, the version script and the libraries name the same functions."""
 
 import os
 import re
@@ -9,8 +9,8 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 
-def declared():
-    headers = "".join(path.read_text() for path in (CHECKOUT / "include/anax").glob("*.h"))
+def declared(folder="include/anax"):
+    headers = "".join(path.read_text() for path in (CHECKOUT / folder).glob("*.h"))
     return set(re.findall(r"^ANAX_API\s[^(;]*?(\w+)\(", headers, re.MULTILINE))
 
 
@@ -29,6 +29,10 @@ class ExportsTest(unittest.TestCase):
 
     def test_shared_library(self):
         self.assertEqual(defined_in(os.environ["ANAX_TEST_SHARED"], "--dynamic"), declared())
+
+    def test_tools_library(self):
+        exported = defined_in(os.environ["ANAX_TEST_TOOLS"], "--dynamic")
+        self.assertEqual(exported, declared("include/anax/tools"))
 
     def test_static_library(self):
         self.assertEqual(defined_in(os.environ["ANAX_TEST_STATIC"]), declared())

@@ -9,4 +9,5 @@ endforeach()
 # The script builds without sanitizers, so a sanitized build would only repeat it.
 if(NOT ANAX_SANITIZE)
     anax_add_test(kernels/cross_neon sh ${CMAKE_CURRENT_SOURCE_DIR}/cross_neon.sh)
+    set_tests_properties(kernels/cross_neon PROPERTIES LABELS long)
 endif()

@@ -22,7 +22,8 @@ struct kept_job {
     const struct rank_setup *setup;
     int socket;
     pid_t keeper_pid;
-    pid_t launcher_group;         /* 0 if it lies outside our PID namespace */
+    pid_t launcher_group; /* 0 if it lies outside our PID namespace */
+    bool has_terminal;
     pid_t pids[LAUNCH_MAX_RANKS]; /* 0 once reaped, as the number may then be reused */
 };
 
@@ -60,8 +61,10 @@ static bool prepare_rank(const struct kept_job *job, int rank)
     /* For when launcher and keeper are killed together. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != job->keeper_pid)
         return false;
-    /* In the launcher's group, a rank can read the terminal and obeys Ctrl-C and Ctrl-Z. */
-    if (job->launcher_group && setpgid(0, job->launcher_group) != 0)
+    /* In the launcher's group, a rank can read the terminal and obeys Ctrl-C and Ctrl-Z. Without
+     * one that group may be an orphan, which a rank's end would orphan anew: the kernel then hangs
+     * up on stopped members. */
+    if (job->has_terminal && job->launcher_group && setpgid(0, job->launcher_group) != 0)
         return false;
     if (setup->shares && !binding_apply(&setup->shares[rank]))
         return false;
@@ -83,6 +86,15 @@ static _Noreturn void become_rank(const struct kept_job *job, int rank)
 }
 
 /* ---- In the keeper ---- */
+
+static bool has_terminal(void)
+{
+    const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (terminal >= 0)
+        close(terminal);
+    return terminal >= 0;
+}
 
 /* Survives what is aimed at the launcher: by signal, by process group or by name. Returns a
  * descriptor for SIGCHLD, or -1. */
@@ -167,8 +179,11 @@ static void serve_launcher(struct kept_job *job, int child_signals)
 
 static _Noreturn void keep(const struct rank_setup *setup, int socket)
 {
-    struct kept_job job = {
-        .setup = setup, .socket = socket, .keeper_pid = getpid(), .launcher_group = getpgrp()};
+    struct kept_job job = {.setup = setup,
+                           .socket = socket,
+                           .keeper_pid = getpid(),
+                           .launcher_group = getpgrp(),
+                           .has_terminal = has_terminal()};
     int child_signals = stand_apart(&job);
 
     descendants_adopt();
