@@ -30,6 +30,13 @@ struct pattern_options {
 /* Returns whether `key`, from args_next, was one of these options. */
 bool pattern_options_take(struct pattern_options *options, int key, const struct args *args);
 
+/* Whether the options say how many ranks there are: by a matrix, or by all of a grid's extents. */
+bool pattern_options_count_ranks(const struct pattern_options *options);
+
+/* The complete pattern of --pattern, which was given. The arguments are as below. */
+anax_pattern pattern_options_pattern(const struct pattern_options *options, int ranks,
+                                     double bytes);
+
 /* NULL if neither --pattern nor --matrix was given. The caller destroys it. With `ranks` 0, the
  * pattern's extents or the matrix give the count. A pattern's messages have `bytes` times their
  * weight; a matrix has its own bytes. Ends the process if anything is wrong. */

@@ -120,18 +120,24 @@ static anax_status add_listing(struct gathering *gathering, const struct source 
     return ANAX_OK;
 }
 
-/* Open MPI's "rank 3=host slot=0-1". */
-static anax_status list_rankfile_line(char *line, int number, struct listing *listing)
+anax_status parse_rankfile_line(char *line, struct listed_node *node)
 {
-    struct listed_node node = listed_at(number);
     char *host = strchr(line, '=');
 
     *host++ = '\0';
-    if (!read_whole_number(trim_field(line + strlen("rank")), &node.rank))
+    if (!read_whole_number(trim_field(line + strlen("rank")), &node->rank))
         return REFUSE("a line of a rankfile starts with 'rank N=HOST'");
     host += strspn(host, BLANKS);
     host[strcspn(host, BLANKS)] = '\0';
-    node.host = host;
+    node->host = host;
+    return ANAX_OK;
+}
+
+static anax_status list_rankfile_line(char *line, int number, struct listing *listing)
+{
+    struct listed_node node = listed_at(number);
+
+    TRY(parse_rankfile_line(line, &node));
     return listing_add(listing, &node);
 }
 

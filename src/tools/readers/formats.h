@@ -62,6 +62,10 @@ static inline struct listed_node listed_at(int line)
 
 anax_status listing_add(struct listing *listing, const struct listed_node *node);
 
+/* Sets the rank and the host from Open MPI's "rank 3=host slot=0-1". `line` starts with "rank" and
+ * has an equals sign. */
+anax_status parse_rankfile_line(char *line, struct listed_node *node);
+
 /* Names `node` after its address, which is a cname's. */
 anax_status give_cname(struct source *source, struct listed_node *node);
 
