@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "boot/meeting.h"
 #include "boot/rendezvous.h"
 #include "engine/journal.h"
@@ -228,9 +229,13 @@ static anax_status join_hosts(struct start *start)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct transport *transport = start->transport;
-    struct endpoint_wishes wishes = {
-        start->settings.provider, start->invitation->interface ? start->invitation->interface : "",
-        .turn = neighbour_index(transport, start->rank), .options = start->options};
+    /* A split's own interface is only an address, but the setting may name a NIC for it too. */
+    const char *own_interface = start->invitation->interface;
+    struct text interfaces = {0};
+    text_add(&interfaces, "%s,%s", own_interface ? own_interface : "", start->settings.interface);
+    struct endpoint_wishes wishes = {start->settings.provider, interfaces.chars,
+                                     .turn = neighbour_index(transport, start->rank),
+                                     .options = start->options};
     struct fabric_card own = {0};
     TRY(meeting_own_address(&start->meeting, &wishes.address));
     start->address = address_from_socket((const struct sockaddr *)&wishes.address);

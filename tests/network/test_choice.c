@@ -75,7 +75,7 @@ static void ranks_take_turns_over_the_nearest_nics(void **state)
     const int choices[] = {
         choose(LENGTH(offers), "", "", 9, 1),  choose(LENGTH(offers), "", "", 12, 0),
         choose(LENGTH(offers), "", "", 12, 1), choose(LENGTH(offers), "", "", 5, 2),
-        choose(LENGTH(offers), "", "", 40, 2), choose(LENGTH(offers), "", "cxi2", 0, 0)};
+        choose(LENGTH(offers), "", "", 40, 2), choose(LENGTH(offers), "", "hsn0,cxi, cxi2", 0, 0)};
     shell("rm -r $ROOT");
     const int expected[] = {4, 5, 7, 5, 7, 7};
     assert_memory_equal(choices, expected, sizeof expected);

@@ -11,7 +11,7 @@ struct endpoint;
 
 struct endpoint_wishes {
     const char *provider;            /* "" for the best */
-    const char *interface;           /* "" for the nearest */
+    const char *interface;           /* a list, in which a domain may be named; else the nearest */
     struct sockaddr_storage address; /* for a provider that runs over IP sockets */
     int turn; /* ranks of a host take turns over NICs that are equally near */
     struct network_options options;

@@ -84,6 +84,17 @@ static const char *domain_of(const struct fi_info *offer)
     return offer->domain_attr->name ? offer->domain_attr->name : "";
 }
 
+static bool is_listed(const char *name, const char *list)
+{
+    static const char separators[] = ", \t\r\n";
+    for (size_t length; *(list += strspn(list, separators)); list += length) {
+        length = strcspn(list, separators);
+        if (length == strlen(name) && strncmp(list, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_first_of_its_nic(const struct fi_info *offers, const struct fi_info *offer)
 {
     for (; offers != offer; offers = offers->next)
@@ -110,7 +121,7 @@ const struct fi_info *provider_best_offer(const struct fi_info *offers,
         if (strcmp(offer->fabric_attr->prov_name, best->fabric_attr->prov_name) != 0 ||
             !is_first_of_its_nic(offers, offer))
             continue;
-        if (*wishes->interface && strcmp(domain_of(offer), wishes->interface) == 0)
+        if (is_listed(domain_of(offer), wishes->interface))
             return offer;
         const int nearness = nearness_of(offer, cpus, root);
         if (nearness > least) {
