@@ -164,9 +164,10 @@ anax_status endpoint_open(const struct endpoint_wishes *wishes, struct endpoint_
 
 void endpoint_stop(struct endpoint *endpoint)
 {
-    /* With FI_MR_ENDPOINT the manual has the endpoint closed before its memory. */
-    CLOSE(endpoint->ep);
-    endpoint->ep = NULL;
+    /* With FI_MR_ENDPOINT the manual has the endpoint closed before its memory. A provider that
+     * wants the opposite refuses, and endpoint_close tries again. */
+    if (endpoint->ep && fi_close(&endpoint->ep->fid) != -FI_EBUSY)
+        endpoint->ep = NULL;
 }
 
 void endpoint_close(struct endpoint *endpoint)
@@ -274,12 +275,20 @@ int endpoint_write(struct endpoint *endpoint, const struct transfer *transfer)
     return outcome(fi_writemsg(endpoint->ep, &message, flags | FI_COMPLETION));
 }
 
+/* Whether a completion is that of a peer's RMA. Some providers repeat FI_REMOTE_CQ_DATA in that of
+ * our own write. */
+static bool is_peers(uint64_t flags)
+{
+    return (flags & (FI_REMOTE_WRITE | FI_REMOTE_READ)) ||
+           ((flags & FI_REMOTE_CQ_DATA) && !(flags & FI_WRITE));
+}
+
 int endpoint_poll(struct endpoint *endpoint, struct completion *completions, int most)
 {
     struct fi_cq_data_entry entries[MOST_POLLED];
     const ssize_t count = fi_cq_read(endpoint->queue, entries, (size_t)MIN(most, MOST_POLLED));
     for (ssize_t i = 0; i < count; i++) {
-        const bool has_data = entries[i].flags & FI_REMOTE_CQ_DATA;
+        const bool has_data = (entries[i].flags & FI_REMOTE_CQ_DATA) && is_peers(entries[i].flags);
         /* Only in this mode does a peer's write use up one of our receives. */
         const bool is_ours = !has_data || (endpoint->info->mode & FI_RX_CQ_DATA);
         completions[i] = (struct completion){is_ours ? entries[i].op_context : NULL, entries[i].len,
@@ -288,9 +297,9 @@ int endpoint_poll(struct endpoint *endpoint, struct completion *completions, int
     struct fi_cq_err_entry failed = {0};
     if (count != -FI_EAVAIL || fi_cq_readerr(endpoint->queue, &failed, 0) != 1)
         return (int)MAX(count, 0);
-    const bool is_peers = failed.flags & (FI_REMOTE_WRITE | FI_REMOTE_READ | FI_REMOTE_CQ_DATA);
-    completions[0] = (struct completion){.context = is_peers ? NULL : failed.op_context,
-                                         .error = failed.err ? abs(failed.err) : FI_EIO};
+    completions[0] =
+        (struct completion){.context = is_peers(failed.flags) ? NULL : failed.op_context,
+                            .error = failed.err ? abs(failed.err) : FI_EIO};
     return 1;
 }
 
