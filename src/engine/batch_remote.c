@@ -1,16 +1,15 @@
-/* The pieces of a batch whose peers are on other hosts. The fabric packs small writes; reads and
- * large writes are transfers of their own, of which several are kept under way. */
+/* The pieces of a batch whose peers are on other hosts. The fabric packs small ones; reads and
+ * large writes have to be waited for, so many are kept under way. */
 #include "engine/batch.h"
 #include "engine/remote.h"
 
-enum { MOST_FLIGHTS = 32 };
+enum { MOST_FLIGHTS = 512 };
 
-/* A read occupies a buffer of the fabric until it ends. */
+/* A read occupies buffers of the fabric until it ends. */
 #define MOST_BYTES_IN_FLIGHT (4 * MIB)
 
 struct flight {
     struct operation *operation;
-    void *to; /* of a read */
     size_t bytes;
     int peer;
 };
@@ -28,7 +27,7 @@ static anax_status end_oldest(struct convoy *convoy, anax_status status)
     const struct flight *flight = &convoy->flights[convoy->ended++ % MOST_FLIGHTS];
     convoy->bytes -= flight->bytes;
     return remote_settle(convoy->comm, convoy->call, flight->peer, status, &(struct hurdle){0},
-                         flight->operation, flight->to);
+                         flight->operation);
 }
 
 static anax_status add_flight(struct convoy *convoy, struct flight flight)
@@ -47,22 +46,20 @@ static anax_status begin_piece(struct convoy *convoy, const anax_piece *piece, b
     if (UNLIKELY(!window))
         return FAIL(ANAX_ERR_STATE, "a window was destroyed while a batch was using it");
     struct remote_range range = {window, region_offset_of(window, remote), piece->bytes,
-                                 .source = is_read ? NULL : piece->from};
+                                 .source = is_read ? NULL : piece->from,
+                                 .destination = is_read ? piece->to : NULL};
     struct peer_link *link;
     TRY(fabric_link(convoy->comm->transport->fabric, piece->peer, &link));
     while (range.bytes) {
-        const size_t left = range.bytes;
         struct hurdle hurdle = {0};
         struct operation *operation = NULL;
         const anax_status status = is_read ? link_read(link, &range, &hurdle, &operation)
                                            : link_write(link, &range, &hurdle, &operation);
         if (UNLIKELY(status != ANAX_OK || hurdle.word)) {
-            TRY(remote_settle(convoy->comm, convoy->call, piece->peer, status, &hurdle, operation,
-                              NULL));
+            TRY(remote_settle(convoy->comm, convoy->call, piece->peer, status, &hurdle, operation));
         } else if (operation) {
-            char *to = is_read ? (char *)piece->to + (piece->bytes - left) : NULL;
-            TRY(add_flight(convoy,
-                           (struct flight){operation, to, left - range.bytes, piece->peer}));
+            TRY(add_flight(
+                convoy, (struct flight){operation, operation_footprint(operation), piece->peer}));
         }
     }
     return ANAX_OK;

@@ -189,7 +189,7 @@ static NOINLINE anax_status record_remotely(struct task *task, uint64_t call, ui
         const anax_status status = link_record(channel->link, channel->lane - FIRST_LANE,
                                                task->index, task->number, key, &hurdle);
         is_sent = !hurdle.word;
-        TRY(remote_settle(channel->comm, call, channel->peer, status, &hurdle, NULL, NULL));
+        TRY(remote_settle(channel->comm, call, channel->peer, status, &hurdle, NULL));
     }
     return ANAX_OK;
 }

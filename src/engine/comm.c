@@ -54,6 +54,8 @@ void transport_close(struct transport *transport)
 
 void comm_disassemble(anax_comm *comm)
 {
+    if (comm->transport->fabric) /* nothing may land in the windows as they go */
+        fabric_freeze(comm->transport->fabric);
     LIST_FOR_EACH (anax_window, window, &comm->windows, link) {
         anax_window_destroy(window);
     }

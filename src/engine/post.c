@@ -116,7 +116,7 @@ static NOINLINE anax_status post_remotely(struct task *task, uint64_t call, uint
         if (is_posted)
             task->number = book(box, room) - counter_origin;
         spin_unlock(&box->lock);
-        TRY(remote_settle(channel->comm, call, channel->peer, status, &hurdle, operation, NULL));
+        TRY(remote_settle(channel->comm, call, channel->peer, status, &hurdle, operation));
     }
     return ANAX_OK;
 }

@@ -17,7 +17,7 @@ static anax_status await_peer(anax_comm *comm, uint64_t call, int peer, const co
 }
 
 anax_status remote_settle(anax_comm *comm, uint64_t call, int peer, anax_status status,
-                          struct hurdle *hurdle, struct operation *operation, void *data_read)
+                          struct hurdle *hurdle, struct operation *operation)
 {
     if (status == ANAX_OK && hurdle->word)
         status =
@@ -28,7 +28,7 @@ anax_status remote_settle(anax_comm *comm, uint64_t call, int peer, anax_status 
             status = await_peer(comm, call, peer, operation_counter(operation), 1,
                                 "the end of a transfer to or");
         if (status == ANAX_OK)
-            status = operation_end(operation, data_read);
+            status = operation_end(operation);
         else
             operation_abandon(operation);
     }
@@ -50,7 +50,7 @@ static anax_status write_range(anax_comm *comm, uint64_t call, int peer, struct 
         struct hurdle hurdle = {0};
         struct operation *operation = NULL;
         const anax_status status = link_write(link, range, &hurdle, &operation);
-        TRY(remote_settle(comm, call, peer, status, &hurdle, operation, NULL));
+        TRY(remote_settle(comm, call, peer, status, &hurdle, operation));
     }
     return ANAX_OK;
 }
@@ -80,14 +80,14 @@ anax_status remote_read(anax_comm *comm, uint64_t call, const struct region *win
 {
     const int peer = (int)region_part_of(window, from);
     struct remote_range range = range_at(window, from, bytes);
+    range.destination = to;
     struct peer_link *link;
     TRY(fabric_link(comm->transport->fabric, peer, &link));
     while (range.bytes) {
-        char *place = (char *)to + (bytes - range.bytes);
         struct hurdle hurdle = {0};
         struct operation *operation = NULL;
         const anax_status status = link_read(link, &range, &hurdle, &operation);
-        TRY(remote_settle(comm, call, peer, status, &hurdle, operation, place));
+        TRY(remote_settle(comm, call, peer, status, &hurdle, operation));
     }
     return ANAX_OK;
 }
@@ -105,7 +105,27 @@ anax_status remote_flush(anax_comm *comm, uint64_t call, int peer)
     struct hurdle hurdle = {0};
     TRY(fabric_link(comm->transport->fabric, peer, &link));
     const anax_status status = link_flush(link, &hurdle);
-    return remote_settle(comm, call, peer, status, &hurdle, NULL, NULL);
+    return remote_settle(comm, call, peer, status, &hurdle, NULL);
+}
+
+void remote_conceal(anax_comm *comm, const struct region *window)
+{
+    struct fabric *fabric = comm->transport->fabric;
+    struct failure before;
+    struct hurdle hurdle;
+    failure_capture(&before, ANAX_OK);
+    anax_status status = fabric_withdraw(fabric, window);
+    for (int peer = 0;
+         status == ANAX_OK && (peer = fabric_find_key_holder(fabric, window, peer, &hurdle)) >= 0;
+         peer++)
+        status = await_peer(comm, NOT_A_CALL, peer, hurdle.word, hurdle.value,
+                            "the key of a window that is being destroyed");
+    if (status != ANAX_OK) {
+        comm_fail(comm, status);
+        fabric_freeze(fabric);
+    }
+    fabric_conceal(fabric, window);
+    failure_raise(&before);
 }
 
 /* This is no ordinary wait: a peer that has gone is no failure here. */

@@ -26,7 +26,11 @@ anax_status remote_flush(anax_comm *comm, uint64_t call, int peer);
 /* Waits for what a call of the fabric has left: a hurdle, which it then clears, or an operation,
  * which may be NULL. `status` is that call's. */
 anax_status remote_settle(anax_comm *comm, uint64_t call, int peer, anax_status status,
-                          struct hurdle *hurdle, struct operation *operation, void *data_read);
+                          struct hurdle *hurdle, struct operation *operation);
+
+/* Puts a window out of the peers' reach. It waits for those that may have RMA under way, and leaves
+ * the last error alone. */
+void remote_conceal(anax_comm *comm, const struct region *window);
 
 /* Waits, for at most `patience` seconds, until the peers have all that this rank sent them. */
 void remote_leave(anax_comm *comm, double patience);

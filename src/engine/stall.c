@@ -66,6 +66,13 @@ anax_status stall_check_peer(const struct wait *wait, uint64_t now, uint64_t wai
     TRY(signatures_compare_known(comm, wait->peer));
     if (!has_gone(wait, now, waited, &has_left) || wait_is_met(wait))
         return ANAX_OK;
+    if (is_afar(comm, wait->peer) && load_acquire(&comm->page->has_left))
+        return comm_fail(comm,
+                         FAIL(ANAX_ERR_PEER,
+                              "rank %d made a call while it was exiting, when it had left the "
+                              "network already; register that exit handler after making the "
+                              "first communicator",
+                              comm->rank));
     struct text text = {0};
     add_whereabouts(&text, comm, wait->peer);
     return comm_fail(

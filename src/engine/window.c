@@ -1,7 +1,7 @@
 /* Windows, and buffers that ranks lend each other. */
 #include "engine/channel.h"
 #include "engine/journal.h"
-#include "transport/net/fabric.h"
+#include "engine/remote.h"
 
 #include <stdlib.h>
 
@@ -81,7 +81,7 @@ static void window_free(anax_window *window)
 {
     struct transport *transport = window->comm->transport;
     if (window->region && transport->fabric)
-        fabric_conceal(transport->fabric, window->region);
+        remote_conceal(window->comm, window->region);
     if (window->region)
         transport->ops->window_close(window->region);
     free(window);

@@ -147,6 +147,40 @@ static void a_rank_that_exits_fails_only_those_who_need_it(struct rank *self)
     EXPECT_ERROR_HAS("rank 2 last finished allreduce, call 1");
 }
 
+/* The owner answers only after the reads have failed, when their buffers are the caller's again. */
+static void a_failed_read_writes_nothing_later(struct rank *self)
+{
+    enum { BYTES = 1 << 18, SMALL = 64 };
+    anax_window *window = new_window(self->comm, BYTES);
+    char *theirs = part_of(window, 1), *data = self->scratch;
+    if (self->rank == 1)
+        memset(theirs, 1, BYTES);
+    expect_comm_works(self->comm);
+    anax_channel *channel = channel_to(self->comm, 1, 0);
+    if (self->rank == 0)
+        EXPECT_OK(anax_read(channel, data, theirs, BYTES, NULL));
+    ranks_meet(self);
+    if (self->rank == 1) {
+        raise(SIGSTOP);
+    } else {
+        anax_stream *streams[] = {new_stream(), new_stream()};
+        await_stop(self, 1);
+        EXPECT_OK(anax_read(channel, data, theirs, SMALL, streams[0]));
+        EXPECT_OK(anax_read(channel, data + SMALL, theirs, BYTES - SMALL, streams[1]));
+        sleep_seconds(BRIEFLY);
+        EXPECT_OK(anax_comm_abort(self->comm, "enough"));
+        for (size_t i = 0; i < LENGTH(streams); i++) {
+            EXPECT_FAILS(anax_stream_synchronize(streams[i]), ANAX_ERR_ABORTED, "enough");
+            EXPECT_OK(anax_stream_destroy(streams[i]));
+        }
+        memset(data, 0, BYTES);
+        kill(ranks_pid(self, 1), SIGCONT);
+        sleep_seconds(BRIEFLY);
+        EXPECT(!memchr(data, 1, BYTES));
+    }
+    ranks_meet(self);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -165,6 +199,7 @@ int main(int argc, char **argv)
         ALL_APART(ranks_that_wait_for_each_other_name_the_field, .ranks = 2),
         ALL_APART(a_rank_that_exits_fails_only_those_who_need_it, .ranks = 3,
                   .needs_processes = true),
+        ALL_APART(a_failed_read_writes_nothing_later, .ranks = 2, .needs_processes = true),
     };
     return RUN_TESTS(tests, argv);
 }

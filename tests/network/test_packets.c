@@ -76,6 +76,9 @@ static void packets_are_ordered_and_checked(struct rank *self)
         {ITEM_POST, .bytes = 8},
         {ITEM_RECORD, .lane = LANES, .bytes = 8},
         {ITEM_RECORD, .first = ANAX_CHANNEL_NOTIFIES, .bytes = 8},
+        {ITEM_FETCH, .bytes = 4},
+        {ITEM_FETCH, .bytes = 8, .value = SCRATCH_WINDOW_BYTES},
+        {ITEM_FETCHED, .bytes = 8},
         {.kind = 99, .bytes = 8},
     };
     anax_id *id = self->scratch;

@@ -1,6 +1,8 @@
 /* Every kind of task between hosts, over each provider and in each of the stricter modes. The
  * reference is a plain copy of what the peer's window should hold. */
 #include "../engine/fixtures.h"
+#include "engine/comm.h"
+#include "transport/net/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -211,6 +213,76 @@ static void what_cannot_cross_is_refused(struct rank *self)
     expect_comm_works(self->comm);
 }
 
+static void expect_no_stale_keys(struct fabric *fabric, int peer)
+{
+    spin_lock(&fabric->lock);
+    const struct access *access = fabric->links[peer]->accesses;
+    while (access && (access->name < LANES || window_named(fabric, access->name)))
+        access = access->next;
+    spin_unlock(&fabric->lock);
+    EXPECT(!access);
+}
+
+/* Rank 0 writes on and on, while rank 1 destroys its part and puts other memory in its place. */
+static void a_destroyed_window_is_out_of_reach(struct rank *self)
+{
+    enum { BYTES = 2 << 20, ROUNDS = 4 };
+    char *data = memset(malloc(BYTES), 1, BYTES);
+    for (int round = 0; round < ROUNDS; round++) {
+        anax_window *window = new_window(self->comm, BYTES);
+        char *target = part_of(window, 1), *successor = MAP_FAILED;
+        anax_channel *channel = channel_to(self->comm, 1, 0);
+        if (self->rank == 0) /* which gets it the key */
+            EXPECT_OK(anax_write(channel, target, data, BYTES / 8, NULL));
+        ranks_meet(self);
+        for (int i = 0; i < 4 && self->rank == 0; i++)
+            EXPECT_OK(anax_write(channel, target, data, BYTES, NULL));
+        if (self->rank == 1) {
+            sleep_seconds(round * 0.0005);
+            EXPECT_OK(anax_window_destroy(window));
+            successor =
+                mmap(target, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            EXPECT(successor != MAP_FAILED);
+        }
+        ranks_meet(self);
+        if (self->rank == 0)
+            EXPECT_OK(anax_write(channel, target, data, BYTES, NULL));
+        expect_comm_works(self->comm);
+        if (self->rank == 1) {
+            EXPECT(!memchr(successor, 1, BYTES));
+            munmap(successor, BYTES);
+        } else {
+            EXPECT_OK(anax_window_destroy(window));
+        }
+    }
+    if (self->rank == 0)
+        expect_no_stale_keys(self->comm->transport->fabric, 1);
+    free(data);
+}
+
+/* This fails the communicator. */
+static void a_read_of_a_destroyed_window_says_so(struct rank *self)
+{
+    enum { BYTES = 1 << 17 };
+    const bool is_small = strstr(((const struct setup *)self->context)->options, "no_");
+    anax_window *window = new_window(self->comm, BYTES);
+    anax_channel *channel = channel_to(self->comm, 1, 0);
+    const char *target = part_of(window, 1);
+    char *data = malloc(BYTES);
+    if (self->rank == 0)
+        EXPECT_OK(anax_read(channel, data, target, BYTES, NULL));
+    expect_comm_works(self->comm);
+    ranks_meet(self);
+    if (self->rank == 1)
+        EXPECT_OK(anax_window_destroy(window));
+    ranks_meet(self);
+    if (self->rank == 0)
+        EXPECT_FAILS(anax_read(channel, data, target, is_small ? 8 : BYTES, NULL), ANAX_ERR_PEER,
+                     "rank 1 destroyed its window");
+    ranks_meet(self);
+    free(data);
+}
+
 /* Loading libfabric is slow, so one job does it all. */
 static void run_everything(struct rank *self)
 {
@@ -230,6 +302,8 @@ static void run_everything(struct rank *self)
     memory_mapped_anew_is_sent_anew(self);
     a_take_reduces_into_another_host(self);
     what_cannot_cross_is_refused(self);
+    a_destroyed_window_is_out_of_reach(self);
+    a_read_of_a_destroyed_window_says_so(self);
 }
 
 static bool has_loaded_libfabric(void)
@@ -247,6 +321,21 @@ static void only_several_hosts_load_libfabric(struct rank *self)
 {
     expect_comm_works(self->comm);
     EXPECT_EQ(has_loaded_libfabric(), *((const struct setup *)self->context)->options != 0);
+}
+
+static anax_comm *comm_at_exit;
+
+static void call_at_exit(void)
+{
+    EXPECT_FAILS(anax_barrier(comm_at_exit, NULL), ANAX_ERR_PEER, "while it was exiting");
+}
+
+static void an_early_exit_handler_is_told_why_it_fails(struct rank *self)
+{
+    atexit(call_at_exit);
+    EXPECT_OK(anax_comm_create(&self->id, self->rank, self->size, NULL, &comm_at_exit));
+    expect_comm_works(comm_at_exit);
+    exit(0);
 }
 
 #define OVER(provider, options)                                                                    \
@@ -269,6 +358,9 @@ int main(int argc, char **argv)
                  .context = &(struct setup){"", ""}),
         JOB_TEST(only_several_hosts_load_libfabric, .ranks = 2, .prepare = apply_setup,
                  .context = &(struct setup){"", "deal=2"}),
+        JOB_TEST(an_early_exit_handler_is_told_why_it_fails, .ranks = 2, .without_comm = true,
+                 .per_process = AS_PROCESSES, .needs_processes = true, .prepare = apply_setup,
+                 .context = &(struct setup){"", "split=1"}),
     };
     (void)argc;
     return RUN_TESTS(tests, argv);

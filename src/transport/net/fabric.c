@@ -1,4 +1,4 @@
-/* A fabric's life, and its tables of links and windows. */
+/* A fabric's life, and its table of links. */
 #include "base/hash.h"
 #include "transport/net/state.h"
 
@@ -104,8 +104,12 @@ anax_status link_find(struct fabric *fabric, int peer, struct peer_link **link)
     struct peer_link *made = malloc(sizeof *made);
     if (!made)
         return OUT_OF_MEMORY("a link to another host");
-    *made = (struct peer_link){fabric, peer, address, .busy = LIST_INIT(made->busy),
-                               .backlog = LIST_INIT(made->backlog)};
+    *made = (struct peer_link){fabric,
+                               peer,
+                               address,
+                               .busy = LIST_INIT(made->busy),
+                               .backlog = LIST_INIT(made->backlog),
+                               .fetches = LIST_INIT(made->fetches)};
     store_release(&fabric->links[peer], made);
     *link = made;
     return ANAX_OK;
@@ -168,6 +172,7 @@ void fabric_say_goodbye(struct fabric *fabric)
             continue;
         packet_add(link, (struct item){.kind = ITEM_GOODBYE});
         packet_seal(link, PACKET_WANTS_ANSWER);
+        link->goodbye = link->numbered;
         backlog_issue(link);
     }
     spin_unlock(&fabric->lock);
@@ -180,7 +185,7 @@ int fabric_find_unconfirmed(struct fabric *fabric, int first, bool *is_needed)
     for (int peer = first; peer < fabric->transport->size && found < 0 && !fabric->is_frozen;
          peer++) {
         const struct peer_link *link = load_relaxed(&fabric->links[peer]);
-        if (!link || link->error || load_relaxed(&link->confirmed) >= link->numbered ||
+        if (!link || link->error || load_relaxed(&link->confirmed) >= link->goodbye ||
             load_acquire(&fabric->transport->board->pages[peer].has_left))
             continue;
         found = peer;
@@ -203,59 +208,6 @@ static void link_free(struct peer_link *link)
     }
     link_drop_early_packets(link);
     free(link);
-}
-
-/* ---- Windows ---- */
-
-struct exposed_window *window_named(const struct fabric *fabric, uint64_t name)
-{
-    struct exposed_window *window = fabric->windows;
-    while (window && window->name != name)
-        window = window->next;
-    return window;
-}
-
-struct exposed_window *window_of_region(const struct fabric *fabric, const struct region *region)
-{
-    struct exposed_window *window = fabric->windows;
-    while (window && window->region != region)
-        window = window->next;
-    return window;
-}
-
-anax_status fabric_expose(struct fabric *fabric, const struct region *window, uint64_t number)
-{
-    struct exposed_window *made = malloc(sizeof *made);
-    if (!made)
-        return OUT_OF_MEMORY("a window");
-    spin_lock(&fabric->lock);
-    *made = (struct exposed_window){fabric->windows, window, .name = LANES + number};
-    fabric->windows = made;
-    spin_unlock(&fabric->lock);
-    return ANAX_OK;
-}
-
-bool fabric_exposes(struct fabric *fabric, const struct region *window)
-{
-    spin_lock(&fabric->lock);
-    const bool is_exposed = window_of_region(fabric, window);
-    spin_unlock(&fabric->lock);
-    return is_exposed;
-}
-
-void fabric_conceal(struct fabric *fabric, const struct region *window)
-{
-    spin_lock(&fabric->lock);
-    struct exposed_window **place = &fabric->windows;
-    while (*place && (*place)->region != window)
-        place = &(*place)->next;
-    struct exposed_window *found = *place;
-    if (found) {
-        *place = found->next;
-        endpoint_deregister(&found->registration);
-    }
-    spin_unlock(&fabric->lock);
-    free(found);
 }
 
 void fabric_close(struct fabric *fabric)

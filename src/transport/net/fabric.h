@@ -64,8 +64,17 @@ void fabric_hand_over(struct fabric *fabric);
 
 /* Lets peers reach this rank's part. `number` is the same on all ranks, and for no other window. */
 anax_status fabric_expose(struct fabric *fabric, const struct region *window, uint64_t number);
-void fabric_conceal(struct fabric *fabric, const struct region *window);
 bool fabric_exposes(struct fabric *fabric, const struct region *window);
+
+/* A provider goes on with a transfer that it has begun, even if the memory is no longer registered.
+ * So a window ends in three steps: withdraw it; clear the hurdle of each peer that has its key, or
+ * else freeze the fabric; and conceal it. */
+anax_status fabric_withdraw(struct fabric *fabric, const struct region *window);
+
+/* The next such peer from `first` on, or -1. */
+int fabric_find_key_holder(struct fabric *fabric, const struct region *window, int first,
+                           struct hurdle *hurdle);
+void fabric_conceal(struct fabric *fabric, const struct region *window);
 
 /* ---- Links ---- */
 
@@ -83,7 +92,8 @@ anax_status link_ports(struct peer_link *link, int lane_index, struct port **in,
 /* Transfers that use the caller's memory, or bring data, give an operation. Wait for its counter to
  * reach 1 and then end it; or abandon it, after which the link is of no use. */
 const counter *operation_counter(const struct operation *operation);
-anax_status operation_end(struct operation *operation, void *data_read);
+size_t operation_footprint(const struct operation *operation); /* the bytes that it ties up */
+anax_status operation_end(struct operation *operation);
 void operation_abandon(struct operation *operation);
 
 struct remote_post {
@@ -109,6 +119,7 @@ struct remote_range {
     const struct region *window;
     size_t offset, bytes;
     const char *source; /* of a write */
+    char *destination;  /* of a read; it holds the data once the operation is ended */
     bool reduces;       /* the write does, with the following */
     anax_dtype type;
     anax_op op;

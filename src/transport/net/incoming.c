@@ -88,9 +88,9 @@ static anax_status reduce_into(const struct peer_link *link, void *to, const str
     return ANAX_OK;
 }
 
-static char *own_part(const struct fabric *fabric, const struct exposed_window *window)
+static bool is_inside(const struct exposed_window *window, uint64_t offset, uint64_t bytes)
 {
-    return region_part(window->region, fabric->transport->rank);
+    return bytes <= window->region->bytes && offset <= window->region->bytes - bytes;
 }
 
 static anax_status unpack_write(const struct unpacking *unpacking, const struct item *item)
@@ -98,7 +98,7 @@ static anax_status unpack_write(const struct unpacking *unpacking, const struct 
     const struct exposed_window *window = unpacking->window;
     if (!window)
         return ANAX_OK;
-    if (item->bytes > window->region->bytes || item->value > window->region->bytes - item->bytes)
+    if (!is_inside(window, item->value, item->bytes))
         return malformed(unpacking->link);
     char *to = own_part(unpacking->link->fabric, window) + item->value;
     if (item->kind == ITEM_REDUCE)
@@ -107,45 +107,54 @@ static anax_status unpack_write(const struct unpacking *unpacking, const struct 
     return ANAX_OK;
 }
 
-/* Memory is registered only when a peer wants to use RMA on it, since that may pin all of it. */
-static anax_status grant_access(struct peer_link *link, uint64_t name)
+/* The answers leave together, when this round of polling ends. */
+static anax_status unpack_fetch(const struct unpacking *unpacking, const struct item *item)
 {
-    struct fabric *fabric = link->fabric;
-    struct exposed_window *window = window_named(fabric, name);
-    struct registration *registration = window ? &window->registration : NULL;
-    if (name < LANES) {
-        struct lane *lane;
-        TRY(lane_find(link, (int)name, &lane));
-        registration = &lane->ring;
-        if (!registration->handle)
-            TRY(endpoint_register(fabric->endpoint, lane->in->ring, REMOTE_RING_BYTES, true,
-                                  registration));
-    } else if (window && !registration->handle) {
-        TRY(endpoint_register(fabric->endpoint, own_part(fabric, window), window->region->bytes,
-                              true, registration));
-    }
-    const struct item item = {.kind = ITEM_ACCESS,
-                              .bytes = registration ? sizeof registration->remote : 0,
-                              .value = name};
-    return packet_send_item(link, item, registration ? &registration->remote : NULL);
+    struct peer_link *link = unpacking->link;
+    const struct exposed_window *window = unpacking->window;
+    if (item->bytes != sizeof(uint64_t))
+        return malformed(link);
+    const uint64_t bytes = window ? *(const uint64_t *)(item + 1) : 0;
+    if (!is_worth_packing(link->fabric, bytes) ||
+        (window && !is_inside(window, item->value, bytes)))
+        return malformed(link);
+    TRY(packet_reserve(link, item_span(bytes)));
+    void *place = packet_add(link, (struct item){.kind = ITEM_FETCHED, .bytes = (uint32_t)bytes});
+    if (window)
+        memcpy(place, own_part(link->fabric, window) + item->value, bytes);
+    link->last_needed = link->numbered + 1;
+    return ANAX_OK;
 }
 
-static void note_access(struct peer_link *link, const struct item *item)
+static void end_fetch(struct operation *fetch, bool is_lost)
 {
-    for (struct access *access = link->accesses; access; access = access->next)
-        if (access->name == item->value) {
-            access->state = item->bytes == sizeof access->memory ? ACCESS_GRANTED : ACCESS_REFUSED;
-            if (access->state == ACCESS_GRANTED)
-                memcpy(&access->memory, item + 1, sizeof access->memory);
-        }
-    store_release(&link->answers, load_relaxed(&link->answers) + 1);
+    list_remove(&fetch->link);
+    fetch->is_lost = is_lost;
+    store_release(&fetch->is_done, 1); /* publishes the data */
+}
+
+static anax_status unpack_fetched(struct peer_link *link, const struct item *item)
+{
+    if (list_empty(&link->fetches))
+        return link->has_left ? ANAX_OK : malformed(link);
+    struct operation *fetch = CONTAINER_OF(link->fetches.next, struct operation, link);
+    if (item->bytes && item->bytes != fetch->transfer.bytes)
+        return malformed(link);
+    if (fetch->destination)
+        memcpy(fetch->destination, item + 1, item->bytes);
+    end_fetch(fetch, item->bytes == 0);
+    return ANAX_OK;
 }
 
 /* It needs nothing more from us, so nobody should wait for it to confirm anything. */
 static void note_goodbye(struct peer_link *link)
 {
     link->has_left = true;
+    LIST_FOR_EACH (struct operation, fetch, &link->fetches, link) {
+        end_fetch(fetch, true);
+    }
     store_release(&link->confirmed, ALL_CONFIRMED);
+    store_release(&link->returns, ALL_CONFIRMED);
     store_release(&link->answers, load_relaxed(&link->answers) + 1);
     link_mark_busy(link);
 }
@@ -157,6 +166,10 @@ static anax_status unpack_item(struct unpacking *unpacking, const struct item *i
     case ITEM_WRITE:
     case ITEM_REDUCE:
         return unpack_write(unpacking, item);
+    case ITEM_FETCH:
+        return unpack_fetch(unpacking, item);
+    case ITEM_FETCHED:
+        return unpack_fetched(link, item);
     case ITEM_POST:
     case ITEM_RECORD:
     case ITEM_ROOM:
@@ -166,9 +179,14 @@ static anax_status unpack_item(struct unpacking *unpacking, const struct item *i
         unpacking->window = window_named(link->fabric, item->value);
         return ANAX_OK;
     case ITEM_ASK_ACCESS:
-        return grant_access(link, item->value);
+        return access_grant(link, item->value);
     case ITEM_ACCESS:
-        note_access(link, item);
+        access_note(link, item);
+        return ANAX_OK;
+    case ITEM_RECALL:
+        return access_return(link, item->value);
+    case ITEM_RETURN:
+        store_release(&link->returns, load_relaxed(&link->returns) + 1);
         return ANAX_OK;
     case ITEM_GOODBYE:
         note_goodbye(link);

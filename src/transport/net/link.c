@@ -2,8 +2,6 @@
 #include "base/dtype.h"
 #include "transport/net/state.h"
 
-#include <stdlib.h>
-
 /* How far a sender may run ahead, which bounds the buffers that a link holds. */
 enum { MOST_UNCONFIRMED = SEQUENCE_WINDOW, MOST_WRITES_UNDER_WAY = 8 };
 
@@ -37,27 +35,6 @@ static bool is_too_far_ahead(struct peer_link *link, struct hurdle *hurdle)
             is_in_the_way(hurdle, &link->confirmed, link->numbered - MOST_UNCONFIRMED)) ||
            (link->writes_begun > MOST_WRITES_UNDER_WAY &&
             is_in_the_way(hurdle, &link->writes_ended, link->writes_begun - MOST_WRITES_UNDER_WAY));
-}
-
-/* Gives NULL if the peer no longer has the memory, or with a hurdle. */
-static anax_status find_access(struct peer_link *link, uint64_t name, struct hurdle *hurdle,
-                               const struct remote_memory **memory)
-{
-    struct access *access = link->accesses;
-    while (access && access->name != name)
-        access = access->next;
-    if (!access) {
-        access = malloc(sizeof *access);
-        if (!access)
-            return OUT_OF_MEMORY("the key to a peer's memory");
-        *access = (struct access){.next = link->accesses, .name = name};
-        link->accesses = access;
-        TRY(packet_send_item(link, (struct item){.kind = ITEM_ASK_ACCESS, .value = name}, NULL));
-    }
-    *memory = access->state == ACCESS_GRANTED && !link->has_left ? &access->memory : NULL;
-    if (access->state == ACCESS_ASKED && !link->has_left)
-        *hurdle = (struct hurdle){&link->answers, load_relaxed(&link->answers) + 1};
-    return ANAX_OK;
 }
 
 static void aim(struct operation *operation, const struct remote_memory *memory, size_t offset,
@@ -99,7 +76,7 @@ static anax_status post_locked(struct peer_link *link, const struct remote_post 
         return ANAX_OK;
     if (!is_packed) {
         const struct remote_memory *ring;
-        TRY(find_access(link, (uint64_t)post->lane, hurdle, &ring));
+        TRY(access_find(link, (uint64_t)post->lane, hurdle, &ring));
         if (!ring)
             return ANAX_OK;
         TRY(begin_write(link, ring, post->offset, post->payload, post->bytes, operation));
@@ -192,6 +169,8 @@ static void cut_off(struct remote_range *range, size_t bytes)
     range->bytes -= bytes;
     if (range->source)
         range->source += bytes;
+    else
+        range->destination += bytes;
 }
 
 /* The open packet, or the next, confirms them. */
@@ -205,13 +184,20 @@ static void note_written(struct peer_link *link, struct remote_range *range, siz
     cut_off(range, bytes);
 }
 
-static anax_status pack_write(struct peer_link *link, struct remote_range *range, uint64_t name)
+/* Makes room for an item that refers to a window, with so many bytes behind it. */
+static anax_status reserve_in_window(struct peer_link *link, uint64_t name, size_t bytes)
 {
-    const size_t bytes = MIN(range->bytes, packet_room(link->fabric) - 2 * item_span(0));
     TRY(packet_reserve(link, item_span(0) + item_span(bytes)));
     if (link->open_window != name)
         packet_add(link, (struct item){.kind = ITEM_WINDOW, .value = name});
     link->open_window = name;
+    return ANAX_OK;
+}
+
+static anax_status pack_write(struct peer_link *link, struct remote_range *range, uint64_t name)
+{
+    const size_t bytes = MIN(range->bytes, packet_room(link->fabric) - 2 * item_span(0));
+    TRY(reserve_in_window(link, name, bytes));
     const struct item item = {range->reduces ? ITEM_REDUCE : ITEM_WRITE,
                               0,
                               (uint8_t)range->type,
@@ -223,7 +209,7 @@ static anax_status pack_write(struct peer_link *link, struct remote_range *range
     return ANAX_OK;
 }
 
-/* Like find_access, but RMA also has to wait for writes that it would overtake. */
+/* Like access_find, but RMA also has to wait for writes that it would overtake. */
 static anax_status prepare_rma(struct peer_link *link, const struct remote_range *range,
                                uint64_t name, struct hurdle *hurdle,
                                const struct remote_memory **memory)
@@ -233,7 +219,7 @@ static anax_status prepare_rma(struct peer_link *link, const struct remote_range
     if (has_unconfirmed_writes(link) && from < link->written_to &&
         link->written_from < from + range->bytes)
         return flush_locked(link, hurdle);
-    return find_access(link, name, hurdle, memory);
+    return access_find(link, name, hurdle, memory);
 }
 
 static anax_status name_window(const struct peer_link *link, const struct remote_range *range,
@@ -254,7 +240,7 @@ static anax_status write_locked(struct peer_link *link, struct remote_range *ran
     TRY(name_window(link, range, &name));
     if (is_too_far_ahead(link, hurdle))
         return ANAX_OK;
-    if (range->reduces || range->bytes <= packet_room(link->fabric) / 2)
+    if (range->reduces || is_worth_packing(link->fabric, range->bytes))
         return pack_write(link, range, name);
     TRY(prepare_rma(link, range, name, hurdle, &memory));
     if (!memory) {
@@ -283,7 +269,25 @@ static anax_status refuse_read(const struct peer_link *link)
                 link->rank, link->fabric->transport->rank);
 }
 
-/* It goes through a buffer of ours, which may be abandoned. */
+/* The request leaves with the packet, at the latest when somebody waits for it. */
+static anax_status pack_fetch(struct peer_link *link, struct remote_range *range, uint64_t name,
+                              struct operation **fetch)
+{
+    const uint64_t bytes = range->bytes;
+    if (link->has_left)
+        return refuse_read(link);
+    TRY(reserve_in_window(link, name, sizeof bytes));
+    TRY(pool_take(&link->fabric->bare, OPERATION_FETCH, link, fetch));
+    const struct item item = {.kind = ITEM_FETCH, .bytes = sizeof bytes, .value = range->offset};
+    memcpy(packet_add(link, item), &bytes, sizeof bytes);
+    (*fetch)->destination = range->destination;
+    (*fetch)->transfer.bytes = bytes;
+    list_append(&link->fetches, &(*fetch)->link);
+    cut_off(range, bytes);
+    return ANAX_OK;
+}
+
+/* RMA goes through a buffer of ours, which may be abandoned. */
 static anax_status read_locked(struct peer_link *link, struct remote_range *range,
                                struct hurdle *hurdle, struct operation **operation)
 {
@@ -291,6 +295,8 @@ static anax_status read_locked(struct peer_link *link, struct remote_range *rang
     uint64_t name;
     const struct remote_memory *memory;
     TRY(name_window(link, range, &name));
+    if (is_worth_packing(fabric, range->bytes))
+        return pack_fetch(link, range, name, operation);
     TRY(prepare_rma(link, range, name, hurdle, &memory));
     if (!memory)
         return hurdle->word ? ANAX_OK : refuse_read(link);
@@ -298,6 +304,7 @@ static anax_status read_locked(struct peer_link *link, struct remote_range *rang
     TRY(pool_take(bytes <= fabric->traits.packet_bytes ? &fabric->packets : &fabric->bulk,
                   OPERATION_READ, link, operation));
     (*operation)->is_awaited = true;
+    (*operation)->destination = range->destination;
     aim(*operation, memory, range->offset, bytes);
     backlog_append(link, *operation, false);
     link->owes_answer = true; /* a read completes nothing at its target, which would doze off */
@@ -325,14 +332,19 @@ const counter *operation_counter(const struct operation *operation)
     return &operation->is_done;
 }
 
-anax_status operation_end(struct operation *operation, void *data_read)
+size_t operation_footprint(const struct operation *operation)
+{
+    return MAX(operation->pool->buffer_bytes, operation->transfer.bytes);
+}
+
+anax_status operation_end(struct operation *operation)
 {
     struct peer_link *link = operation->peer_link;
     anax_status status = ANAX_OK;
-    if (operation->kind == OPERATION_READ && operation->is_lost)
+    if (operation->kind != OPERATION_WRITE && operation->is_lost)
         status = refuse_read(link);
     else if (operation->kind == OPERATION_READ)
-        memcpy(data_read, operation->transfer.buffer, operation->transfer.bytes);
+        memcpy(operation->destination, operation->transfer.buffer, operation->transfer.bytes);
     enter(link);
     pool_return(operation);
     return leave(link, status);
@@ -342,8 +354,9 @@ void operation_abandon(struct operation *operation)
 {
     struct peer_link *link = operation->peer_link;
     enter(link);
+    operation->destination = NULL;
     /* The provider would go on reading memory that the caller is about to reuse. */
-    if (operation->pool == &link->fabric->bare && !operation->is_lost &&
+    if (operation->kind == OPERATION_WRITE && !operation->is_lost &&
         !load_relaxed(&operation->is_done))
         link->fabric->is_frozen = true;
     leave(link, ANAX_OK);

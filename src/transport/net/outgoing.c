@@ -119,6 +119,7 @@ void operation_completed(struct operation *operation, int error)
 {
     struct peer_link *link = operation->peer_link;
     link->writes_in_flight -= operation->kind == OPERATION_WRITE;
+    link->reads_in_flight -= operation->kind == OPERATION_READ;
     if (error)
         link_break(link, error);
     finish(operation, error != 0);
@@ -146,8 +147,11 @@ static int start(struct peer_link *link, struct operation *operation, bool *is_o
     const struct fabric *fabric = link->fabric;
     if (operation->kind == OPERATION_SEND)
         return send_packet(link, operation, is_over);
-    if (operation->kind == OPERATION_READ)
-        return endpoint_read(fabric->endpoint, &operation->transfer);
+    if (operation->kind == OPERATION_READ) {
+        const int result = endpoint_read(fabric->endpoint, &operation->transfer);
+        link->reads_in_flight += result == 0;
+        return result;
+    }
     operation->transfer.data = (uint32_t)fabric->transport->rank << WRITE_NUMBER_BITS |
                                (uint32_t)(operation->number % (1U << WRITE_NUMBER_BITS));
     const int result = endpoint_write(fabric->endpoint, &operation->transfer);
@@ -173,7 +177,8 @@ static bool issue(struct peer_link *link, struct operation *operation)
 /* Without completion data, the peer learns that writes have landed from the packet that follows. */
 static bool is_due(const struct peer_link *link, const struct operation *operation)
 {
-    if (operation->number > load_relaxed(&link->confirmed) + SEQUENCE_WINDOW)
+    if (operation->number > load_relaxed(&link->confirmed) + SEQUENCE_WINDOW ||
+        (operation->follows_reads && link->reads_in_flight))
         return false;
     return operation->kind != OPERATION_SEND || link->writes_in_flight == 0 ||
            link->fabric->traits.has_completion_data;

@@ -79,7 +79,7 @@ anax_status pool_take(struct pool *pool, enum operation_kind kind, struct peer_l
     taken->kind = kind;
     taken->peer_link = link;
     taken->number = 0;
-    taken->is_awaited = taken->is_lost = false;
+    taken->follows_reads = taken->is_awaited = taken->is_lost = false;
     store_relaxed(&taken->is_done, 0);
     *operation = taken;
     return ANAX_OK;

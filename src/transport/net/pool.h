@@ -6,7 +6,13 @@
 #include "base/list.h"
 #include "transport/ofi/endpoint.h"
 
-enum operation_kind { OPERATION_RECEIVE, OPERATION_SEND, OPERATION_WRITE, OPERATION_READ };
+enum operation_kind {
+    OPERATION_RECEIVE,
+    OPERATION_SEND,
+    OPERATION_WRITE,
+    OPERATION_READ,
+    OPERATION_FETCH, /* a read that travels in packets, so the endpoint never sees it */
+};
 
 struct operation {
     struct context context;
@@ -15,9 +21,11 @@ struct operation {
     struct pool *pool;
     struct peer_link *peer_link;
     enum operation_kind kind;
-    uint64_t number; /* in the link's sequence, or 0 */
-    bool is_awaited; /* somebody ends it; otherwise it frees itself */
-    bool is_lost;    /* the peer had left */
+    uint64_t number;    /* in the link's sequence, or 0 */
+    void *destination;  /* of a read or a fetch; NULL once that is abandoned */
+    bool follows_reads; /* it starts only when the earlier ones have ended */
+    bool is_awaited;    /* somebody ends it; otherwise it frees itself */
+    bool is_lost;       /* the peer had left, or its window had */
     counter is_done;
 };
 

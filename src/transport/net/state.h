@@ -48,9 +48,13 @@ struct peer_link {
     uint64_t last_needed; /* the last number that the peer may depend on */
     uint64_t writes_begun;
     counter writes_ended;
-    int writes_in_flight;
+    int writes_in_flight, reads_in_flight;
+    struct link fetches; /* that the peer has yet to answer, in order */
     struct access *accesses;
     counter answers; /* to requests for access */
+    uint64_t recalls;
+    counter returns;
+    uint64_t goodbye; /* the number of that packet, or 0 */
 
     /* Writes up to this number lie between these addresses. Until they are confirmed, RMA that
      * overlaps them could overtake them. */
@@ -68,6 +72,8 @@ struct exposed_window {
     const struct region *region;
     uint64_t name;
     struct registration registration; /* made when a peer first asks */
+    bool *has_key;                    /* by rank; made at the same time */
+    bool is_withdrawn;
 };
 
 struct fabric {
@@ -93,14 +99,36 @@ static inline size_t packet_room(const struct fabric *fabric)
            LANES * item_span(0);
 }
 
+/* Whether a write or a read goes in packets rather than by RMA. */
+static inline bool is_worth_packing(const struct fabric *fabric, uint64_t bytes)
+{
+    return bytes <= packet_room(fabric) / 2;
+}
+
 /* fabric.c */
 anax_status link_find(struct fabric *fabric, int peer, struct peer_link **link);
 anax_status lane_find(struct peer_link *link, int index, struct lane **lane);
-struct exposed_window *window_named(const struct fabric *fabric, uint64_t name);
-struct exposed_window *window_of_region(const struct fabric *fabric, const struct region *region);
 
 /* Fails the communicator for the reason in the last error, where no caller can. */
 COLD void fabric_fail(struct fabric *fabric, anax_status status);
+
+/* access.c */
+struct exposed_window *window_named(const struct fabric *fabric, uint64_t name);
+struct exposed_window *window_of_region(const struct fabric *fabric, const struct region *region);
+
+static inline char *own_part(const struct fabric *fabric, const struct exposed_window *window)
+{
+    return region_part(window->region, fabric->transport->rank);
+}
+
+/* Gives NULL if the peer no longer has the memory, or with a hurdle. */
+anax_status access_find(struct peer_link *link, uint64_t name, struct hurdle *hurdle,
+                        const struct remote_memory **memory);
+
+/* These deal with ITEM_ASK_ACCESS, ITEM_ACCESS and ITEM_RECALL. */
+anax_status access_grant(struct peer_link *link, uint64_t name);
+void access_note(struct peer_link *link, const struct item *item);
+anax_status access_return(struct peer_link *link, uint64_t name);
 
 /* outgoing.c */
 

@@ -30,11 +30,15 @@ enum item_kind {
     ITEM_RECORD,     /* first: the notify. value: the record's number. Then its key */
     ITEM_ROOM,       /* value: how many posts have been taken */
     ITEM_ASK_ROOM,   /* value: how many the sender waits for */
-    ITEM_WINDOW,     /* value: the name of the window for the writes that follow in this packet */
+    ITEM_WINDOW,     /* value: the name of the window for the items that follow in this packet */
     ITEM_WRITE,      /* value: the offset. Then the data */
     ITEM_REDUCE,     /* the same; first: the type, second: the operator */
+    ITEM_FETCH,      /* value: the offset. Then the number of bytes, as 64 bits */
+    ITEM_FETCHED,    /* answers the oldest fetch: the data, or nothing if the window is gone */
     ITEM_ASK_ACCESS, /* value: the name of a window, or a lane for its ring */
     ITEM_ACCESS,     /* value: the same. Then a remote_memory, or nothing if it is refused */
+    ITEM_RECALL,     /* value: the name of a window that RMA may no longer reach */
+    ITEM_RETURN,     /* answers that, behind all RMA that was under way */
     ITEM_GOODBYE,
 };
 
