@@ -20,6 +20,7 @@
 #include <anax/memory.h>
 #include <anax/messages.h>
 #include <anax/operator.h>
+#include <anax/package.h>
 #include <anax/record.h>
 #include <anax/recovery.h>
 #include <anax/server.h>

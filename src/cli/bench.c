@@ -9,6 +9,7 @@
 #include "measure/series.h"
 
 #include <anax/anax.h>
+#include <anax/package.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -203,6 +204,7 @@ static void check_algorithm(const struct series *series)
 
     if (!wanted || strcmp(wanted, "auto") == 0 || strcmp(wanted, "all") == 0)
         return;
+    require(anax_package_load_algorithm(wanted));
     for (anax_collective collective = 0; anax_collective_name(collective); collective++) {
         for (int i = 0; (name = anax_algorithm_name(collective, i)); i++) {
             if (set_has(series->operations, (int)collective) && strcmp(name, wanted) == 0)

@@ -6,6 +6,7 @@
 #include "common/plugins.h"
 #include "common/report.h"
 
+#include <anax/package.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,6 +147,8 @@ static anax_verdict check_algorithms(struct request *request)
 
     if (!request->has_counts && !request->is_all)
         fail_usage("-n is missing: the number of virtual ranks");
+    if (sweep->algorithm)
+        require(anax_package_load_algorithm(sweep->algorithm));
     for (int ranks = 1; !request->has_counts && ranks <= 64; ranks++)
         request->has_ranks[ranks] = ranks <= 17 || ranks % 32 == 0;
     sweep->has_ranks = request->has_ranks;

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#include <anax/package.h>
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -20,24 +21,42 @@ static struct word trimmed(const char *start, const char *end)
     return (struct word){start, (size_t)(end - start)};
 }
 
+static bool is_auto(struct word name)
+{
+    return name.length == 4 && strncasecmp(name.start, "auto", 4) == 0;
+}
+
+/* A name that is not built in may be that of an installed algorithm. */
+static anax_status load_if_installed(struct word name)
+{
+    char whole[ALGORITHM_NAME_BYTES] = "";
+    if (name.length >= sizeof whole || is_auto(name))
+        return ANAX_OK;
+    for (int collective = 0; collective < COLLECTIVES; collective++)
+        if (catalog_find((anax_collective)collective, name.start, name.length).built_in)
+            return ANAX_OK;
+    return anax_package_load_algorithm(memcpy(whole, name.start, name.length));
+}
+
 /* Returns whether the collective has that algorithm. */
 static bool force(struct forcing *forcing, int collective, struct word name)
 {
     const struct choice choice = catalog_find((anax_collective)collective, name.start, name.length);
-    const bool is_auto = name.length == 4 && strncasecmp(name.start, "auto", 4) == 0;
-    if (is_auto || is_chosen(choice))
+    if (is_auto(name) || is_chosen(choice))
         forcing->choices[collective] = choice;
-    return is_auto || is_chosen(choice);
+    return is_auto(name) || is_chosen(choice);
 }
 
 static anax_status force_all(struct forcing *forcing, struct word name)
 {
+    TRY(load_if_installed(name));
     bool is_known = false;
     for (int collective = 0; collective < COLLECTIVES; collective++)
         is_known |= force(forcing, collective, name);
     if (is_known)
         return ANAX_OK;
-    return REFUSE("no collective has an algorithm \"%.*s\"; `anax info` lists them",
+    return REFUSE("no collective has an algorithm \"%.*s\"; `anax info` lists them, and `anax op "
+                  "list` the installed packages",
                   (int)MIN(name.length, 64), name.start);
 }
 
@@ -47,6 +66,7 @@ static anax_status force_one(struct forcing *forcing, struct word which, struct 
     if (collective < 0)
         return REFUSE("\"%.*s\" is not a collective; `anax info` lists them",
                       (int)MIN(which.length, 64), which.start);
+    TRY(load_if_installed(name));
     if (!force(forcing, collective, name))
         return refuse_algorithm((anax_collective)collective, name.start, name.length);
     const char *next = anax_collective_name((anax_collective)(collective + 1));

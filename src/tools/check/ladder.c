@@ -8,6 +8,7 @@
 #include "tools/check/findings.h"
 #include "tools/recording/collective_case.h"
 
+#include <anax/package.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -172,6 +173,7 @@ static anax_status check_algorithm_name(anax_collective collective, const char *
         return REFUSE("%d is not a collective", (int)collective);
     if (!algorithm || strcasecmp(algorithm, "auto") == 0)
         return ANAX_OK;
+    TRY(anax_package_load_algorithm(algorithm));
     struct text known = {0};
     const char *name;
     for (int i = 0; (name = anax_algorithm_name(collective, i)); i++) {
