@@ -59,3 +59,5 @@ anax_hccl_configure(${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}
     ${CMAKE_INSTALL_PREFIX}/${cann} ${staged} ${staged})
 install(FILES ${staged}/set_env.sh DESTINATION ${cann})
 install(FILES ${staged}/anax-hccl.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+include(packages.cmake)

@@ -19,29 +19,6 @@ endforeach()
 target_compile_definitions(test_hccl_runtime PRIVATE KERNELS="$<TARGET_FILE:hccl_test_kernels>")
 add_dependencies(test_hccl_runtime hccl_test_kernels)
 
-# The example, laid out as an installed vendor's folder, but with its kernel library unpacked.
-set(example ${PROJECT_SOURCE_DIR}/examples/hccl_p2p)
-set(vendor ${CMAKE_CURRENT_BINARY_DIR}/vendor)
-add_library(hccl_p2p_kernel MODULE ${example}/op_kernel_aicpu/p2p_kernel.c)
-add_library(hccl_p2p_host SHARED ${example}/op_host/p2p_host.c)
-add_executable(hccl_p2p_test ${example}/testcase/main.c)
-target_include_directories(hccl_p2p_host PUBLIC ${example}/inc)
-target_link_libraries(hccl_p2p_kernel PRIVATE anax::hccl)
-target_link_libraries(hccl_p2p_host PUBLIC anax::hccl PRIVATE ${CMAKE_DL_LIBS})
-target_link_libraries(hccl_p2p_test PRIVATE hccl_p2p_host Threads::Threads)
-add_dependencies(hccl_p2p_test hccl_p2p_kernel)
-set_target_properties(hccl_p2p_kernel PROPERTIES
-    OUTPUT_NAME p2p_aicpu_kernel LIBRARY_OUTPUT_DIRECTORY ${vendor}/aicpu/config)
-set_target_properties(hccl_p2p_host PROPERTIES
-    OUTPUT_NAME hccl_custom_p2p LIBRARY_OUTPUT_DIRECTORY ${vendor}/lib64)
-set(description libp2p_aicpu_kernel.json)
-configure_file(${example}/op_kernel_aicpu/${description} ${vendor}/aicpu/config/${description}
-    COPYONLY)
-
-anax_add_python_test(test_example.py
-    ANAX_TEST_PROGRAM=$<TARGET_FILE:hccl_p2p_test>
-    ANAX_TEST_FABRIC=$<TARGET_EXISTS:PkgConfig::anax_fabric>
-    ANAX_TEST_JANSSON=$<TARGET_EXISTS:PkgConfig::anax_jansson>)
 anax_add_python_test(test_installed.py
     ANAX_TEST_BUILD=${PROJECT_BINARY_DIR}
     ANAX_TEST_CMAKE=${CMAKE_COMMAND}

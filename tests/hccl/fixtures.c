@@ -1,6 +1,7 @@
 #include "fixtures.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_FILES = 64 };
@@ -16,8 +17,8 @@ static void remove_files(void)
 {
     if (getpid() != files.owner)
         return;
-    for (int i = 0; i < files.count; i++)
-        unlink(files.paths[i]);
+    while (files.count)
+        remove(files.paths[--files.count]);
     rmdir(files.folder);
 }
 
@@ -40,6 +41,14 @@ const char *write_file(const char *name, const char *text)
         fputc(*text == '\'' ? '"' : *text, file);
     assert_int_equal(fclose(file), 0);
     return memcpy(files.paths[files.count++], path, sizeof path);
+}
+
+const char *make_folder(const char *name)
+{
+    const char *path = write_file(name, "");
+    assert_int_equal(unlink(path), 0);
+    assert_int_equal(mkdir(path, 0700), 0);
+    return files.folder;
 }
 
 HcclRootInfo share_root(struct member *self)

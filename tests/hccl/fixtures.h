@@ -43,4 +43,7 @@ HcclRootInfo share_root(struct member *self);
  * stands for ". The path lasts as long. */
 const char *write_file(const char *name, const char *text);
 
+/* Makes a folder among those files, and returns the one that holds them all. */
+const char *make_folder(const char *name);
+
 #endif

@@ -209,6 +209,10 @@ static void test_kernels(void **state)
     const char *library = write_file("k.so", "");
     assert_int_equal(unlink(library), 0);
     assert_int_equal(symlink(KERNELS, library), 0);
+    /* These kernels are in no package. tests/package has the rules. */
+    setenv("ANAX_PACKAGES", make_folder("conf"), 1);
+    write_file("conf/anax_trust.ini", "signatures:off\n");
+    write_file("conf/ascend_package_load.ini", "name:k.so\npackage_path:.\n");
     RUN_TEAM(1, kernels, .context = paths);
 }
 

@@ -3,6 +3,7 @@
 #include "base/common.h"
 #include "base/hash.h"
 
+#include <anax/package.h>
 #include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -27,8 +28,9 @@ static char *describe(const char *return_address)
     struct link_map *module;
     if (!dladdr1(call, &info, (void **)&module, RTLD_DL_LINKMAP))
         return NULL;
-    char *path = realpath(*module->l_name ? module->l_name : "/proc/self/exe", NULL), *text;
-    if (asprintf(&text, "%s+0x%zx", path ? path : module->l_name,
+    const char *file = anax_package_origin(module->l_name);
+    char *path = realpath(*file ? file : "/proc/self/exe", NULL), *text;
+    if (asprintf(&text, "%s+0x%zx", path ? path : file,
                  (size_t)((uintptr_t)call - module->l_addr)) < 0)
         text = NULL;
     free(path);

@@ -5,9 +5,10 @@ $(error ASCEND_HOME_PATH is not set; source set_env.sh)
 endif
 
 VENDOR ?= cust
-operator := $(ASCEND_HOME_PATH)/opp/vendors/$(VENDOR)
+operator := $(or $(ANAX_PACKAGES),$(ASCEND_HOME_PATH))/opp/vendors/$(VENDOR)
 CFLAGS ?= -O2 -g -Wall
 
+# Always, since the program finds the operator where it was when it was linked.
 p2p_test: main.c
 	$(CC) $(CFLAGS) -pthread -o $@ $< -I"$(ASCEND_HOME_PATH)/include" -I"$(operator)/include" \
 	    -L"$(operator)/lib64" -Wl,-rpath,"$(operator)/lib64" -lhccl_custom_p2p \
@@ -19,4 +20,4 @@ test: p2p_test
 clean:
 	rm -f p2p_test
 
-.PHONY: test clean
+.PHONY: p2p_test test clean
