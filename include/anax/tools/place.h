@@ -70,8 +70,8 @@ ANAX_API void anax_traffic_destroy(anax_traffic *traffic); /* accepts NULL */
 /* ---- Placing ---- */
 
 typedef enum anax_place_method {
-    /* Has no more bytes between groups than launch order or ANAX_PLACE_SCOTCH; with equally many,
-     * no more between nodes. */
+    /* Has no more bytes between groups than launch order or ANAX_PLACE_SCOTCH. With as many as
+     * launch order, it has no more between nodes. */
     ANAX_PLACE_REFINED = 0,
     ANAX_PLACE_SCOTCH = 1 /* Scotch's partitions, only corrected to fit the slots */
 } anax_place_method;

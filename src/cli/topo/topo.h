@@ -11,6 +11,6 @@ int topo_links(char **argv);
 int topo_route(char **argv);
 int topo_export(char **argv);
 int topo_discover(char **argv);
-__attribute__((weak)) int topo_draw(char **argv);
+int topo_draw(char **argv);
 
 #endif
