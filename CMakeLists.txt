@@ -50,6 +50,7 @@ endif()
 
 # The comparison with other libraries is built only on request, as the target anax_benchmarks.
 if(ANAX_TOP_LEVEL)
+    include(cmake/package.cmake)
     add_subdirectory(bench EXCLUDE_FROM_ALL)
     add_custom_target(anax_benchmarks)
     get_directory_property(folders DIRECTORY bench SUBDIRECTORIES)

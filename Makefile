@@ -24,7 +24,7 @@ endef
 run_tests = cd $1 && ctest --output-on-failure --no-tests=error --parallel $$(($(JOBS) + 1)) $2 $(CTEST_ARGS)
 
 .NOTPARALLEL:
-.PHONY: all demo test test-long test-sanitizers test-address test-thread lint format bench install clean help
+.PHONY: all demo test test-long test-sanitizers test-address test-thread lint format bench install deb clean help
 
 all: ## Build the libraries, the command, the examples and the tests
 	@scripts/packages.sh --report build
@@ -72,6 +72,11 @@ install: ## Install into bin, lib and include under PREFIX
 	@scripts/packages.sh --report build
 	$(call build,$(BUILD),anax_installables)
 	@cmake --install $(BUILD) --prefix "$$(realpath -ms "$(PREFIX:~/%=$(HOME)/%)")"
+
+deb: ## Build a Debian package, in $(BUILD)
+	@scripts/packages.sh build deb
+	$(call build,$(BUILD),anax_installables)
+	@cd $(BUILD) && cpack
 
 clean: ## Remove all that was built
 	rm -rf $(BUILD)

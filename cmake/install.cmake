@@ -7,6 +7,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/anax)
 
 install(TARGETS anax anax_static EXPORT anax)
 install(DIRECTORY include/anax TYPE INCLUDE)
+install(FILES docs/anax.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(DIRECTORY docs/ TYPE DOC PATTERN anax.1 EXCLUDE)
+install(FILES LICENSE TYPE DOC)
 install(EXPORT anax NAMESPACE anax:: FILE anax-targets.cmake DESTINATION ${package_dir})
 
 # What a user of libanax.a must link as well.

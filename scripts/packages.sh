@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs what the named groups need and this machine lacks.
 #
-#   scripts/packages.sh [--report] GROUP...      GROUP is build, test, long, lint, bench or cross
+#   scripts/packages.sh [--report] GROUP...      GROUP is build, test, long, lint, bench, deb or cross
 #
 # With --report, or without apt or root, it only names what is missing. That is no failure: the
 # build decides what it can do without.
@@ -37,6 +37,8 @@ long             libsimgrid-dev         has_library simgrid
 test             libcmocka-dev          has_library cmocka
 test             g++                    has_program ${CXX:-c++}
 test,lint,bench  python3                has_program python3
+deb,long         dpkg-dev               has_program dpkg-shlibdeps
+deb,long         file                   has_program file
 lint             python3-venv           python3 -m ensurepip --version
 lint             clang-format           has_program clang-format
 lint             clang-tidy             has_program clang-tidy

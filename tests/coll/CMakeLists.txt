@@ -9,6 +9,7 @@ foreach(source IN LISTS sources)
     target_link_libraries(${target} PRIVATE anax_coll_trials m)
 endforeach()
 
+target_sources(test_coll_soak PRIVATE ../engine/census.c)
 target_link_libraries(test_coll_hosts PRIVATE anax_bed)
 anax_add_test(coll/hosts_on_bed $<TARGET_FILE:test_coll_hosts> bed)
 target_compile_definitions(test_coll_topology PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")

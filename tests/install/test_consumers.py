@@ -1,6 +1,7 @@
 """Programs outside the checkout build against an installed Anax, and run under its launcher."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -80,6 +81,25 @@ class ConsumerTest(unittest.TestCase):
         headers = sorted((self.prefix / "include/anax").rglob("*.h"))
         self.assertEqual(len(headers), len(list((CHECKOUT / "include/anax").rglob("*.h"))))
         self.call(CC, "-std=c99", *STRICT, "-fsyntax-only", *self.pkg_config("--cflags"), *headers)
+
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "not a Debian system")
+    def test_debian_package(self):
+        settings = Path(os.environ["ANAX_TEST_BUILD"]) / "CPackConfig.cmake"
+        self.call(Path(CMAKE).with_name("cpack"), "--config", settings, "-B", "deb")
+        (package,) = (self.folder / "deb").glob("anax_*.deb")
+        self.assertIn("libsodium", self.call("dpkg-deb", "--field", package, "Depends"))
+        self.call("dpkg-deb", "--extract", package, "root")
+        usr = self.folder / "root/usr"
+        self.assertTrue((usr / "share/man/man1/anax.1").exists())
+        self.assert_cmake_builds("from_deb", f"-DCMAKE_PREFIX_PATH={usr}")
+
+    def test_man_page_has_every_command(self):
+        commands = re.findall(r"^  (\w+) ", self.call(self.prefix / "bin/anax", "-h"), re.MULTILINE)
+        page = (self.prefix / "share/man/man1/anax.1").read_text()
+        self.assertIn("run", commands)
+        self.assertLessEqual(
+            set(commands), set(re.findall(r"^\.TP\n\.B (\w+)$", page, re.MULTILINE))
+        )
 
     def test_find_package(self):
         self.assert_cmake_builds("found", f"-DCMAKE_PREFIX_PATH={self.prefix}")
