@@ -15,9 +15,6 @@ enum { POSTS_PER_RING = 4 };
 /* Between hosts each post costs microseconds, so they are larger. */
 #define REMOTE_RING_BYTES MIB
 
-/* The `offset` of a payload that a virtual rank posted from memory that is not there. */
-#define NO_DATA UINT32_MAX
-
 /* One post. A small payload comes with its flag in one cache line; others lie in the ring. */
 struct cell {
     _Alignas(LINE_PAIR) counter number; /* stored last; publishes the rest and the payload */
