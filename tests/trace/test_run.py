@@ -56,9 +56,14 @@ class RecordedRuns(CommandTest):
         self.assert_slices_nest(slices)
 
         def slice_at(end, name):
+            """A viewer goes by the time alone, and by what it has read so far."""
             at = nanoseconds(end["ts"])
-            on_track = (s for s in slices if s["tid"] == end["tid"] and s["name"] == name)
-            return [s for s in on_track if span(s)[0] <= at <= span(s)[1]][-1]
+            on_track = (s for s in slices if s["tid"] == end["tid"] and s["cat"] == "task")
+            (found,) = (s for s in on_track if span(s)[0] <= at <= span(s)[1])
+            self.assertEqual(found["name"], name)
+            return found
+
+        self.assertNotIn("s", {e["ph"] for e in events[: events.index(slices[-1])]})
 
         starts = {event["id"]: event for event in events if event["ph"] == "s"}
         finishes = [event for event in events if event["ph"] == "f"]

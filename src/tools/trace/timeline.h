@@ -41,7 +41,9 @@ void timeline_name_group(struct timeline *timeline, uint32_t group, const char *
 void timeline_name_track(struct timeline *timeline, struct track track, const char *name);
 void timeline_slice(struct timeline *timeline, const struct slice *slice);
 
-/* Joins the innermost slices at those two times. `start` is not after `finish`. */
+/* Joins the innermost slices at those two times. `start` is not after `finish`. Keep both off a
+ * border between two slices, and write a slice that takes no time before its arrows: Perfetto would
+ * pick another. */
 void timeline_arrow(struct timeline *timeline, const char *name, struct track from, uint64_t start,
                     struct track to, uint64_t finish);
 

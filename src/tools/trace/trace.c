@@ -168,23 +168,24 @@ static void draw_slice(struct tracer *tracer, uint32_t stream, const struct task
     timeline_slice(&tracer->timeline, &slice);
 }
 
-/* An arrow ends just inside its wait, since the next task begins where that ends. Between hosts the
- * clocks may put the cause later still. */
-static anax_status draw_arrow(struct tracer *tracer, uint32_t stream,
-                              const struct task_cursor *cursor)
+/* An arrow starts and ends just inside its tasks, since their neighbours touch them. Between hosts
+ * the clocks may put the cause later still. */
+static anax_status draw_arrow(void *context, uint32_t stream, const struct task_cursor *cursor)
 {
+    struct tracer *tracer = context;
     const anax_recording *recording = tracer->reading.recording;
     const struct signal *cause;
     TRY(reading_cause(&tracer->reading, &cursor->task, &cause));
     if (!cause)
         return ANAX_OK;
     const struct recorded_time time = time_of(recording, stream, cursor->passed - 1);
-    const uint64_t start = time_of(recording, cause->stream, cause->task).begin;
+    const struct recorded_time sent = time_of(recording, cause->stream, cause->task);
+    const uint64_t start = sent.begin + (sent.end > sent.begin);
     const uint64_t finish = time.end - (time.end > time.begin);
     const char *name = cursor->task.kind == RECORDED_TAKE   ? "post"
                        : cursor->task.kind == RECORDED_WAIT ? "record"
                                                             : "submit";
-    if (start <= MIN(finish, tracer->cut))
+    if (start <= finish && MAX(sent.begin, time.begin) <= tracer->cut)
         timeline_arrow(&tracer->timeline, name, track_of(tracer, cause->stream), start,
                        track_of(tracer, stream), finish);
     return ANAX_OK;
@@ -223,7 +224,6 @@ static anax_status draw_tasks(struct tracer *tracer, uint32_t stream, struct tas
             continue;
         }
         draw_slice(tracer, stream, cursor, ending);
-        TRY(draw_arrow(tracer, stream, cursor));
     }
     return ANAX_OK;
 }
@@ -283,6 +283,7 @@ static anax_status write_trace(struct tracer *tracer, const anax_recording *reco
         TRY(pass_over(tracer, stream, find_endings));
         TRY(pass_over(tracer, stream, draw_tasks));
     }
+    TRY(visit_tasks(recording, draw_arrow, tracer));
     const struct detail facts[] = {
         {"anax_trace_version", NULL, 1},
         {"events_dropped", NULL, (int64_t)anax_recording_dropped(recording)},
