@@ -104,15 +104,21 @@ static ALWAYS_INLINE unsigned choose_slot(const struct pen *pen, const struct su
     return (unsigned)(hash_word(0, seed) >> (64 - SLOT_BITS));
 }
 
+static ALWAYS_INLINE uint64_t digest_of(const struct subject *subject)
+{
+    struct describer digester = {0};
+    put_task(&digester, subject);
+    return digester.digest;
+}
+
 /* Returns the slot. */
 static ALWAYS_INLINE unsigned describe_subject(struct pen *pen, const struct subject *subject,
                                                const anax_stream *within)
 {
     const unsigned slot = pen->last_slot = choose_slot(pen, subject, within);
-    struct describer digester = {0};
-    put_task(&digester, subject);
-    if (UNLIKELY(digester.digest != pen->slots[slot].digest)) {
-        pen->slots[slot].digest = digester.digest;
+    const uint64_t digest = digest_of(subject);
+    if (UNLIKELY(digest != pen->slots[slot].digest)) {
+        pen->slots[slot].digest = digest;
         write_description(pen, *subject->task, within);
     }
     return slot;
@@ -158,8 +164,7 @@ static ALWAYS_INLINE void write_failure(struct pen *pen, anax_status status)
         sheet_escape(&pen->sheet, JOURNAL_FAILURE, status, anax_last_error());
 }
 
-/* Reading the clock is the dearest part, so in an operator a task begins when the last one ended.
- */
+/* To spare a reading of the clock, a task in an operator begins when the last one ended. */
 anax_status journal_run(struct pen *pen, struct task *task, anax_stream *within,
                         anax_status (*run)(struct task *task, anax_stream *within))
 {
@@ -198,23 +203,46 @@ static const struct task_type types[] = {
     [ANAX_TASK_OPERATOR] = {.kind = ANAX_TASK_OPERATOR},
 };
 
-static ALWAYS_INLINE void add_quick(anax_task_kind kind, struct task task,
-                                    const anax_stream *within, uint64_t number)
+/* Takes the next slot if that describes the task. */
+static ALWAYS_INLINE bool is_next_in_slots(anax_task_kind kind, struct task task,
+                                           const anax_stream *within)
 {
-    const uint64_t now = journal_ticks();
     struct pen *pen = within->pen;
     task.type = &types[kind];
-    const unsigned slot =
-        describe_subject(pen, &(struct subject){&task, kind, .comm = within->comm}, within);
-    write_number(pen, slot, number);
-    write_word(pen, JOURNAL_BEGIN_AND_END, slot, now);
+    const struct subject subject = {&task, kind, .comm = within->comm};
+    const unsigned slot = choose_slot(pen, &subject, within);
+    if (UNLIKELY(digest_of(&subject) != pen->slots[slot].digest))
+        return false;
+    pen->last_slot = slot;
+    return true;
 }
+
+static COLD void describe_quick(anax_task_kind kind, struct task task, const anax_stream *within)
+{
+    task.type = &types[kind];
+    describe(within->pen, &task, within);
+}
+
+static ALWAYS_INLINE void end_quick(struct pen *pen, uint64_t number)
+{
+    write_number(pen, pen->last_slot, number);
+    write_word(pen, JOURNAL_BEGIN_AND_END, pen->last_slot, journal_ticks());
+}
+
+/* The task is spelled out twice, so that a known one stays in registers. Reading it back from the
+ * stack would wait for the stores before it, which are on their way to another core. */
+#define ADD_QUICK(kind, task, within, number)                                                      \
+    do {                                                                                           \
+        if (!is_next_in_slots(kind, task, within))                                                 \
+            describe_quick(kind, task, within);                                                    \
+        end_quick((within)->pen, number);                                                          \
+    } while (0)
 
 NOINLINE void journal_quick_post(anax_channel *channel, const anax_envelope *envelope,
                                  const void *payload, size_t bytes, const anax_stream *within,
                                  const char *site, uint64_t number)
 {
-    add_quick(ANAX_TASK_POST, mail_task(channel, envelope, (void *)payload, bytes, site), within,
+    ADD_QUICK(ANAX_TASK_POST, mail_task(channel, envelope, (void *)payload, bytes, site), within,
               number - counter_origin);
 }
 
@@ -222,38 +250,43 @@ NOINLINE void journal_quick_take(anax_channel *channel, const anax_envelope *env
                                  const void *payload, size_t bytes, const anax_stream *within,
                                  const char *site, uint64_t number)
 {
-    add_quick(ANAX_TASK_TAKE, mail_task(channel, envelope, (void *)payload, bytes, site), within,
+    ADD_QUICK(ANAX_TASK_TAKE, mail_task(channel, envelope, (void *)payload, bytes, site), within,
               number - counter_origin);
+}
+
+static ALWAYS_INLINE struct task with_move(struct task task, const anax_move_spec *move)
+{
+    task.move = move;
+    return task;
 }
 
 NOINLINE void journal_quick_take_move(anax_channel *channel, const anax_envelope *envelope,
                                       const anax_move_spec *move, size_t bytes,
                                       const anax_stream *within, const char *site, uint64_t number)
 {
-    struct task task = mail_task(channel, envelope, NULL, bytes, site);
-    task.move = move;
-    add_quick(ANAX_TASK_TAKE, task, within, number - counter_origin);
+    ADD_QUICK(ANAX_TASK_TAKE, with_move(mail_task(channel, envelope, NULL, bytes, site), move),
+              within, number - counter_origin);
 }
 
 NOINLINE void journal_quick_record(anax_channel *channel, int index, const anax_stream *within,
                                    const char *site, uint64_t number)
 {
-    add_quick(ANAX_TASK_RECORD, (struct task){.site = site, .channel = channel, .index = index},
+    ADD_QUICK(ANAX_TASK_RECORD, ((struct task){.site = site, .channel = channel, .index = index}),
               within, number);
 }
 
 NOINLINE void journal_quick_wait(anax_channel *channel, int index, const anax_stream *within,
                                  const char *site, uint64_t number)
 {
-    add_quick(ANAX_TASK_WAIT,
-              (struct task){.site = site, .channel = channel, .index = index, .consumes = true},
+    ADD_QUICK(ANAX_TASK_WAIT,
+              ((struct task){.site = site, .channel = channel, .index = index, .consumes = true}),
               within, number);
 }
 
 NOINLINE void journal_quick_move(const anax_move_spec *move, const anax_stream *within,
                                  const char *site)
 {
-    add_quick(ANAX_TASK_MOVE, (struct task){.site = site, .move = move}, within, 0);
+    ADD_QUICK(ANAX_TASK_MOVE, ((struct task){.site = site, .move = move}), within, 0);
 }
 
 NOINLINE void journal_quick_copy(void *to, const void *from, size_t bytes,
@@ -262,7 +295,7 @@ NOINLINE void journal_quick_copy(void *to, const void *from, size_t bytes,
     const anax_source source = {from, ANAX_U8};
     const anax_destination destination = {to, ANAX_U8, 0};
     const anax_move_spec move = {sizeof move, bytes, &source, &destination, 1, 1, ANAX_SUM, 0};
-    add_quick(ANAX_TASK_MOVE, (struct task){.site = site, .move = &move}, within, 0);
+    ADD_QUICK(ANAX_TASK_MOVE, ((struct task){.site = site, .move = &move}), within, 0);
 }
 
 bool journal_quick_launch(const anax_stream *own, const char *site)
