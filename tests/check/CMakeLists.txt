@@ -17,11 +17,14 @@ set(harness
     ANAX_TEST_HWLOC=$<TARGET_EXISTS:PkgConfig::anax_hwloc>
     ANAX_TEST_JANSSON=$<TARGET_EXISTS:PkgConfig::anax_jansson>)
 anax_add_python_test(test_command.py ${harness}
+    ANAX_TEST_FABRIC=$<TARGET_EXISTS:PkgConfig::anax_fabric>
     ANAX_TEST_FLAWED=$<TARGET_FILE:check_flawed> ANAX_TEST_PROGRAM=$<TARGET_FILE:check_program>)
 
 string(JOIN " " compiler ${CMAKE_C_COMPILER} ${ANAX_SANITIZER_FLAGS})
 anax_add_python_test(test_tutorial.py ${harness}
     "ANAX_TEST_CC=${compiler}" ANAX_TEST_LIBRARY=$<TARGET_FILE:anax::anax>)
+anax_add_python_test(test_hccl.py ${harness}
+    "ANAX_TEST_CC=${compiler}" ANAX_TEST_HCCL=$<TARGET_FILE:anax::hccl>)
 
 anax_add_test(check/sweep anax_cli check --all)
 set_tests_properties(check/sweep PROPERTIES LABELS long PROCESSORS 2 TIMEOUT 600)

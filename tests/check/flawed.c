@@ -1,4 +1,5 @@
-/* A library for --load: one right AllReduce, and twins of it that each have one flaw. */
+/* A library for --load: one right AllReduce, twins of it that each have one flaw, and a few flawed
+ * algorithms of other collectives. */
 #include <anax/anax.h>
 
 #include <stdbool.h>
@@ -16,6 +17,8 @@ enum flaw {
     SPOILS_THE_INPUT,
     KEEPS_THE_LAST_PIECE,
     CALLS_A_FUNCTION,
+    TAKES_MIN_FOR_MAX,
+    STORES_BY_ITSELF,
 };
 
 enum { PIECE_BYTES = 64 * 1024, SUM_AT = 2 * PIECE_BYTES };
@@ -99,6 +102,10 @@ static anax_status allreduce(anax_comm *comm, const anax_arguments *arguments, a
 {
     const size_t width = anax_dtype_size(arguments->type), most = PIECE_BYTES / width;
     struct piece piece = {comm, stream, flaw, *arguments};
+    if (flaw == TAKES_MIN_FOR_MAX && arguments->op == ANAX_MAX)
+        piece.arguments.op = ANAX_MIN;
+    if (flaw == STORES_BY_ITSELF && arguments->count)
+        *(volatile char *)arguments->recv = 0;
     anax_status status = anax_barrier(comm, stream);
     for (size_t at = 0; status == ANAX_OK && at < arguments->count; at += most) {
         piece.arguments.send = (const char *)arguments->send + at * width;
@@ -122,6 +129,8 @@ static anax_status allreduce(anax_comm *comm, const anax_arguments *arguments, a
     EACH(enters_unasked, ENTERS_UNASKED)                                                           \
     EACH(spoils_input, SPOILS_THE_INPUT)                                                           \
     EACH(drops_the_tail, KEEPS_THE_LAST_PIECE)                                                     \
+    EACH(takes_min, TAKES_MIN_FOR_MAX)                                                             \
+    EACH(stores, STORES_BY_ITSELF)                                                                 \
     EACH(calls, CALLS_A_FUNCTION)
 
 #define DEFINE(name, flaw)                                                                         \
@@ -144,6 +153,27 @@ static anax_status greet_neighbours(anax_comm *comm, const anax_arguments *argum
     return anax_take(previous, NULL, NULL, 0, stream);
 }
 
+static anax_status swap_layouts(anax_comm *comm, const anax_arguments *arguments,
+                                anax_stream *stream)
+{
+    return anax_alltoallv(comm, arguments->send, arguments->recv_counts, arguments->recv_offsets,
+                          arguments->recv, arguments->send_counts, arguments->send_offsets,
+                          arguments->type, stream);
+}
+
+/* Only the root need have a `recv`. */
+static anax_status borrow_recv(anax_comm *comm, const anax_arguments *arguments,
+                               anax_stream *stream)
+{
+    anax_copy(arguments->recv, arguments->send,
+              arguments->send == arguments->recv
+                  ? 0
+                  : arguments->count * anax_dtype_size(arguments->type),
+              stream);
+    return anax_reduce(comm, arguments->recv, arguments->recv, arguments->count, arguments->type,
+                       arguments->op, arguments->root, stream);
+}
+
 ANAX_API anax_status anax_plugin_init(void);
 
 anax_status anax_plugin_init(void)
@@ -151,6 +181,8 @@ anax_status anax_plugin_init(void)
 #define LIST(name, flaw) {sizeof(anax_algorithm), #name, name, ANAX_ALLREDUCE, 0},
     static const anax_algorithm algorithms[] = {
         {sizeof(anax_algorithm), "neighbours", greet_neighbours, ANAX_BARRIER, 0},
+        {sizeof(anax_algorithm), "swaps", swap_layouts, ANAX_ALLTOALLV, 0},
+        {sizeof(anax_algorithm), "borrows", borrow_recv, ANAX_REDUCE, 0},
         ALGORITHMS(LIST)};
     anax_status status = ANAX_OK;
     for (size_t i = 0; status == ANAX_OK && i < sizeof algorithms / sizeof *algorithms; i++)

@@ -101,6 +101,68 @@ static void record_late(void)
     check(anax_channel_record(channel, 3, NULL));
 }
 
+/* Each rank writes two items that start `distance` apart, and reads what it gets. */
+static void write_batch(size_t distance, uint32_t flags)
+{
+    enum { ITEM = BYTES / 2 };
+    const anax_item32 items[] = {
+        {(uintptr_t)data, (uintptr_t)theirs, ITEM, ANAX_U8, !rank},
+        {(uintptr_t)data, (uintptr_t)theirs + distance, ITEM, ANAX_U8, !rank},
+    };
+    const anax_batch_spec spec = {sizeof spec, items, 2, .flags = flags};
+    check(anax_batch_issue(comm, &spec, NULL));
+    if (flags & ANAX_BATCH_NOTIFY)
+        check(anax_channel_wait(channel, 0, ANAX_DEFAULT_TIMEOUT, NULL));
+    check(anax_declare_load(own, distance + ITEM, NULL));
+}
+
+static void write_items_apart(void)
+{
+    write_batch(BYTES / 2, ANAX_BATCH_NOTIFY);
+}
+
+static void write_items_that_overlap(void)
+{
+    write_batch(BYTES / 2 - 1, ANAX_BATCH_NOTIFY);
+}
+
+static void write_items_unannounced(void)
+{
+    write_batch(BYTES / 2, 0);
+}
+
+static void read_into_a_source(void)
+{
+    const anax_item32 items[] = {
+        {(uintptr_t)data, (uintptr_t)own, 8, ANAX_U8, (uint32_t)rank},
+        {(uintptr_t)own + 7, (uintptr_t)own + 16, 8, ANAX_U8, (uint32_t)rank},
+    };
+    const anax_batch_spec spec = {sizeof spec, items, 2, .flags = ANAX_BATCH_READ};
+    check(anax_declare_store(own, BYTES, NULL));
+    check(anax_batch_issue(comm, &spec, NULL));
+}
+
+static void reuse_a_buffer_early(void)
+{
+    anax_stream *stream;
+    check(anax_stream_create(&stream));
+    check(anax_allreduce(comm, data, data, BYTES, ANAX_U8, ANAX_SUM, stream));
+    check(anax_declare_store(data, BYTES, NULL));
+    check(anax_stream_destroy(stream));
+}
+
+/* The store races with the load, if it gets to run at all. */
+static void exit_with_queued_tasks(void)
+{
+    anax_stream *stream;
+    check(anax_stream_create(&stream));
+    check(anax_declare_load(data, BYTES, NULL));
+    check(anax_declare_store(data, BYTES, stream));
+    check(anax_declare_load(data, BYTES, NULL));
+    check(anax_declare_load(data, BYTES, stream));
+    exit(EXIT_SUCCESS);
+}
+
 /* Names its site as a library for programs without source lines does. */
 static __attribute__((noinline)) void write_for_caller(void)
 {
@@ -133,6 +195,12 @@ int main(int argc, char **argv)
         {"crash", crash},
         {"late", record_late},
         {"addresses", race_without_lines},
+        {"batch", write_items_apart},
+        {"overlapping", write_items_that_overlap},
+        {"unannounced", write_items_unannounced},
+        {"chained", read_into_a_source},
+        {"reused", reuse_a_buffer_early},
+        {"queued", exit_with_queued_tasks},
     };
     anax_window *window;
     check(anax_comm_from_env(NULL, &comm));

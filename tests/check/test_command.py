@@ -27,6 +27,7 @@ class Algorithms(CommandTest):
             "shifts": "has misplaced the input of rank 1, from byte",
             "never_divides": "divides the input of ranks 0-2 by 1 instead of 3",
             "always_adds": "wrong operator",
+            "takes_min": "wrong operator",
             "mistypes": "wrong operator, type",
             "leaves_early": "scratch window may come after its call has ended",
             "enters_unasked": "race: nothing orders",
@@ -45,6 +46,16 @@ class Algorithms(CommandTest):
 
     def test_a_barrier_must_hold_every_rank(self):
         self.assertIn("can leave the barrier", self.check("neighbours", collective="barrier"))
+
+    def test_counts_differ_by_direction(self):
+        self.assertIn("verdict: finding", self.check("swaps", collective="alltoallv"))
+
+    def test_only_the_root_has_the_roots_buffer(self):
+        self.assertIn("NULL", self.check("borrows", collective="reduce"))
+
+    def test_a_plain_store_is_explained(self):
+        words = ["check", "allreduce", "--load", FLAWED, "--algo", "stores", "-n", 2]
+        self.assertIn("Use tasks", self.anax(*words, status=1).stderr)
 
     def test_what_a_function_computes_is_not_a_pass(self):
         self.assertIn("verdict: inconclusive", self.check("calls"))
@@ -101,11 +112,35 @@ class Programs(CommandTest):
             check=False,
         )
         report = self.anax("check", "run.rec", status=int(verdict != "pass")).stdout
-        self.assertIn(f"verdict: {verdict}", report)
+        self.assertRegex(report, f"verdict: ({verdict})")
         return report
 
     def test_collectives_on_real_buffers_pass(self):
         self.assertRegex(self.check("collectives", "pass"), r"results of \d+ collective calls")
+
+    def test_a_buffer_that_is_reused_early_is_named_by_address(self):
+        self.assertRegex(
+            self.check("reused", "finding"), r"bytes 0x\w+ to 0x\w+ of rank 0's memory"
+        )
+
+    def check_batches(self, settings):
+        self.check("batch", "pass", settings)
+        self.assertIn("copies a batch", self.check("unannounced", "finding", settings))
+        report = self.check("overlapping", "finding", settings)
+        self.assertIn("that another writes\n  bytes 31 to 31 of", report)
+
+    def test_batches(self):
+        self.check_batches({})
+        self.assertIn("that another reads\n  bytes 7 to 7 of", self.check("chained", "finding"))
+
+    @unittest.skipUnless(os.environ["ANAX_TEST_FABRIC"] == "1", "built without libfabric")
+    def test_across_hosts(self):
+        settings = {"ANAX_FABRIC": "split=1"}
+        self.check_batches(settings)
+        self.assertIn("results of", self.check("collectives", "pass", settings))
+
+    def test_tasks_that_never_ran_are_no_pass(self):
+        self.check("queued", "inconclusive|finding")
 
     def test_plain_stores_must_be_declared(self):
         self.assertIn("anax_declare_store", self.check("stored", "inconclusive"))

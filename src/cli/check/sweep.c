@@ -1,6 +1,7 @@
 #include "check/sweep.h"
 
 #include "check/layouts.h"
+#include "check/plain_access.h"
 #include "common/document.h"
 #include "common/report.h"
 #include "common/table.h"
@@ -237,6 +238,7 @@ anax_verdict run_sweep(const struct sweep *sweep)
     trials.items = allocate(trials.count, sizeof *trials.items);
     list_trials(&trials);
     keep_freed_memory();
+    explain_plain_accesses();
     run_in_threads(&trials);
 
     if (!trials.has_failed && !sweep->json)

@@ -107,13 +107,28 @@ static const char *doubt_of_race(const struct checker *checker, const struct str
     return "they come from two threads of one process, whose own locks are not recorded";
 }
 
+/* The items of a batch are copied in no promised order, although they are one task. */
+static bool is_of_this_batch(const struct stream *stream, struct moment moment)
+{
+    return moment.tick == stream->now.tick && moment.stream == stream->id &&
+           stream->task->kind == RECORDED_BATCH;
+}
+
+static bool follows(const struct checker *checker, const struct stream *stream,
+                    struct moment moment, uint32_t wire)
+{
+    return has_landed(checker, stream, moment, wire) && !is_of_this_batch(stream, moment);
+}
+
 static COLD void report_race(struct checker *checker, const struct stream *stream,
                              const struct access *access, const struct span_walk *walk,
                              struct moment earlier, bool was_write)
 {
     const bool is_in_flight = was_write && knows(checker, stream, earlier);
+    const bool is_one_batch = is_of_this_batch(stream, earlier);
     struct finding *finding =
-        finding_start(checker, ANAX_FINDING_RACE, is_in_flight, earlier, stream->now,
+        finding_start(checker, ANAX_FINDING_RACE, is_in_flight, earlier,
+                      is_one_batch ? (struct moment){0} : stream->now,
                       doubt_of_race(checker, stream, earlier, access->memory));
     /* The bytes looked unwritten only because the replay happened to take the read first. */
     if (!was_write && !walk_span(walk)->writer.tick &&
@@ -121,7 +136,10 @@ static COLD void report_race(struct checker *checker, const struct stream *strea
         finding_withdraw(checker, ANAX_FINDING_UNWRITTEN_READ, earlier,
                          takes_plain_stores(checker, access->memory));
     const char *later = access->is_write ? "write" : "read";
-    if (is_in_flight)
+    if (is_one_batch)
+        finding_say(checker, finding, "an item of a batch writes bytes that another %s",
+                    was_write && access->is_write ? "writes" : "reads");
+    else if (is_in_flight)
         finding_say(checker, finding,
                     "a write to a peer may land after a later %s; it needs a flush, or a record or "
                     "a post to that same peer",
@@ -237,7 +255,7 @@ void note_read(struct checker *checker, const struct stream *stream,
         if (!span->writer.tick) {
             if (is_window(&checker->recording->memories[access.memory]))
                 report_unwritten(checker, &access, &walk);
-        } else if (!has_landed(checker, stream, span->writer, span->wire)) {
+        } else if (!follows(checker, stream, span->writer, span->wire)) {
             report_race(checker, stream, &access, &walk, span->writer, true);
         }
         if (!new_list || span->readers != old_list)
@@ -254,11 +272,11 @@ static void check_overwrite(struct checker *checker, const struct stream *stream
 {
     for (uint32_t checked = 0;; walk_on(&walk)) {
         const struct span *span = walk_span(&walk);
-        if (!has_landed(checker, stream, span->writer, span->wire))
+        if (!follows(checker, stream, span->writer, span->wire))
             report_race(checker, stream, access, &walk, span->writer, true);
         for (uint32_t list = span->readers == checked ? 0 : span->readers; list;
              list = checker->readers.items[list].next)
-            if (!knows(checker, stream, checker->readers.items[list].moment))
+            if (!follows(checker, stream, checker->readers.items[list].moment, 0))
                 report_race(checker, stream, access, &walk, checker->readers.items[list].moment,
                             false);
         checked = span->readers;

@@ -135,8 +135,10 @@ void replay_batch(struct checker *checker, struct stream *stream)
 {
     const struct recorded_task *task = stream->task;
     for (uint32_t i = 0; i < MIN(task->source_count, task->destination_count); i++) {
-        load_operand(checker, stream, &task->operands[i]);
-        store_operand(checker, stream, &task->operands[task->source_count + i], &checker->source);
+        const struct recorded_operand *from = &task->operands[i], *to = from + task->source_count;
+        load_operand(checker, stream, from);
+        if (to->memory != from->memory || to->offset != from->offset)
+            store_operand(checker, stream, to, &checker->source);
     }
 }
 

@@ -141,6 +141,7 @@ void finding_set_bytes(struct checker *checker, struct finding *finding, uint32_
     finding->shown.memory = keep(checker, name.chars);
     finding->shown.offset = offset;
     finding->shown.bytes = bytes;
+    finding->has_address = is_named_by_address(&checker->recording->memories[memory]);
 }
 
 void report_timing(struct checker *checker, struct moment first, struct moment second,

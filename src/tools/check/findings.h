@@ -9,6 +9,7 @@ struct finding {
     anax_finding shown;
     VECTOR(const anax_witness *) witnesses;
     uint64_t withdrawn; /* of its occurrences */
+    bool has_address;   /* in place of an offset */
 };
 
 struct anax_report {

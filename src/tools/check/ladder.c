@@ -22,14 +22,18 @@ static const uint32_t buffer_kinds[] = {0, ANAX_CASE_SHAREABLE, ANAX_CASE_MIXED}
 
 enum { BUFFER_CHOICES = 2 * LENGTH(buffer_kinds) }; /* in place or not */
 
-/* A sum shows a repeated input, an average a wrong divisor, and f16 the way through f32. */
+/* Every operator. A sum shows a repeated input, an average a wrong divisor, and f16 the way through
+ * f32. One rung has enough calls for them all; a quick check keeps to the first few. */
 static const struct arithmetic {
     anax_dtype type;
     anax_op op;
 } arithmetics[] = {
-    {ANAX_F32, ANAX_SUM}, {ANAX_BF16, ANAX_AVG}, {ANAX_I64, ANAX_AVG},
-    {ANAX_U8, ANAX_PROD}, {ANAX_F16, ANAX_SUM},
+    {ANAX_F32, ANAX_SUM}, {ANAX_BF16, ANAX_AVG}, {ANAX_I64, ANAX_AVG}, {ANAX_U8, ANAX_PROD},
+    {ANAX_F16, ANAX_SUM}, {ANAX_I32, ANAX_MAX},  {ANAX_F64, ANAX_MIN}, {ANAX_U16, ANAX_BAND},
+    {ANAX_U32, ANAX_BOR}, {ANAX_U64, ANAX_BXOR},
 };
+
+enum { QUICK_ARITHMETICS = 5 };
 
 struct ladder {
     anax_virtual_job job;
@@ -59,7 +63,7 @@ static size_t calls_on_rung(const struct ladder *ladder, size_t rung)
         return 3;
     if (is_quick(ladder))
         return rung + 1 == ladder->end ? 2 : 1;
-    return ladder->options.sizes ? BUFFER_CHOICES : 2 * BUFFER_CHOICES;
+    return 2 * BUFFER_CHOICES;
 }
 
 /* The choices vary with the job and the rung, so that a sweep meets them all. */
@@ -82,8 +86,8 @@ static anax_collective_case call_at(const struct ladder *ladder, size_t rung, si
 {
     const uint64_t ranks = (uint64_t)ladder->job.ranks;
     uint64_t luck = luck_of(ladder, rung);
-    const struct arithmetic *arithmetic =
-        &arithmetics[(draw(&luck, LENGTH(arithmetics)) + index) % LENGTH(arithmetics)];
+    const size_t choices = is_quick(ladder) ? QUICK_ARITHMETICS : LENGTH(arithmetics);
+    const struct arithmetic *arithmetic = &arithmetics[(draw(&luck, choices) + index) % choices];
     anax_collective_case call = ladder->call;
     call.type = arithmetic->type;
     call.op = arithmetic->op;

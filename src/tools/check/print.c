@@ -1,5 +1,6 @@
 /* A report as text or as JSON. */
 #include "base/error.h"
+#include "tools/check/findings.h"
 
 #include <anax/tools/check.h>
 #include <inttypes.h>
@@ -27,13 +28,17 @@ static void print_witness(const anax_witness *witness, const char *last_call, FI
         fprintf(to, "      at %s\n", witness->site);
 }
 
-static void print_finding(const anax_finding *finding, FILE *to)
+static void print_finding(const struct finding *whole, FILE *to)
 {
+    const anax_finding *finding = &whole->shown;
     fputs(finding->doubt && finding->kind < ANAX_FINDING_TIMING ? "possible " : "", to);
     for (const char *letter = anax_finding_kind_name(finding->kind); *letter; letter++)
         fputc(*letter == '_' ? ' ' : *letter, to);
     fprintf(to, ": %s\n", finding->summary);
-    if (finding->memory)
+    if (whole->has_address)
+        fprintf(to, "  bytes %#" PRIx64 " to %#" PRIx64 " of %s\n", finding->offset,
+                finding->offset + finding->bytes - 1, finding->memory);
+    else if (finding->memory)
         fprintf(to, "  bytes %" PRIu64 " to %" PRIu64 " of %s\n", finding->offset,
                 finding->offset + finding->bytes - 1, finding->memory);
     for (int i = 0; i < finding->witness_count; i++)
@@ -48,9 +53,8 @@ static void print_finding(const anax_finding *finding, FILE *to)
 static void print_text(const anax_report *report, FILE *to)
 {
     const anax_report_totals *totals = anax_report_totals_of(report);
-    const anax_finding *finding;
-    for (int i = 0; (finding = anax_report_finding(report, i)); i++)
-        print_finding(finding, to);
+    for (uint32_t i = 0; i < report->findings.count; i++)
+        print_finding(report->findings.items[i], to);
     if (totals->findings_left_out)
         fprintf(to, "%" PRIu64 " more finding%s left out\n", totals->findings_left_out,
                 plural(totals->findings_left_out));

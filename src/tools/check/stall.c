@@ -312,7 +312,7 @@ static bool has_certain(const anax_report *report, int kind)
 
 /* ---- Recordings that end too early ---- */
 
-enum gap { LOST_EVENTS, NO_EXIT, ABSENT_RANK, NO_TASKS, CUT_STREAM };
+enum gap { LOST_EVENTS, NO_EXIT, ABSENT_RANK, NO_TASKS, CUT_STREAM, NEVER_RAN };
 
 static bool has_lost_events(const void *recording, int process)
 {
@@ -368,6 +368,21 @@ static bool report_absent_ranks(struct checker *checker)
     return false;
 }
 
+static bool report_abandoned_entries(struct checker *checker)
+{
+    bool has_any = false;
+    for (uint32_t id = 0; id < checker->recording->stream_count; id++) {
+        const struct stream *stream = &checker->streams[id];
+        if (stream->state != STREAM_FINISHED || stream->dequeued == stream->entries.count)
+            continue;
+        struct finding *finding = start_incomplete(checker, NEVER_RAN);
+        finding_say(checker, finding, "a process exited before its queued tasks had run");
+        finding_add_witness(checker, finding, stream->entries.items[stream->dequeued].stamp.moment);
+        has_any = true;
+    }
+    return has_any;
+}
+
 static bool report_gaps(struct checker *checker)
 {
     bool has_gaps = report_processes(checker, LOST_EVENTS, checker->recording, has_lost_events,
@@ -381,7 +396,7 @@ static bool report_gaps(struct checker *checker)
         has_gaps |= is_cut_short(checker, process);
     if (!checker->recording->is_virtual && anax_recording_tasks(checker->recording) == 0)
         finding_say(checker, start_incomplete(checker, NO_TASKS), "no task was recorded");
-    return has_gaps;
+    return has_gaps || report_abandoned_entries(checker);
 }
 
 bool explain_stalls(struct checker *checker)

@@ -34,10 +34,16 @@ static const struct form {
     [ANAX_BARRIER] = {NO_BLOCK, NO_BLOCK, false, false},
 };
 
+/* The blocks of a buffer that has one for each rank, in elements. */
+struct layout {
+    size_t *counts, *offsets; /* of a V collective */
+    size_t all;
+};
+
 /* One rank's arguments. */
 struct buffers {
-    size_t *counts, *offsets;
-    size_t own, own_offset, all; /* in elements */
+    struct layout sent, received;
+    size_t own, own_offset; /* in elements */
     char *send, *recv;
 };
 
@@ -48,29 +54,51 @@ static size_t uneven_count(size_t most, int index)
     return most - (most / 8 * less + most % 8 * less / 8);
 }
 
-/* What two ranks exchange is the same both ways, as in place it must be. */
+/* What two ranks exchange differs by direction, but in place it must not. */
+static size_t block_count(const anax_collective_case *call, int rank, int peer, bool is_sent)
+{
+    if (call->collective != ANAX_ALLTOALLV)
+        return uneven_count(call->count, peer);
+    const int receiver = is_sent ? peer : rank;
+    return uneven_count(call->count,
+                        rank + peer + (call->flags & ANAX_CASE_IN_PLACE ? 0 : receiver));
+}
+
+static void lay_out_blocks(const anax_collective_case *call, int rank, int size, bool is_sent,
+                           size_t *arrays, struct layout *layout)
+{
+    *layout = (struct layout){arrays, arrays + size, 0};
+    for (int peer = 0; peer < size; peer++) {
+        layout->counts[peer] = block_count(call, rank, peer, is_sent);
+        layout->offsets[peer] = layout->all;
+        layout->all += layout->counts[peer] + GAP;
+    }
+}
+
 static anax_status lay_out(const anax_collective_case *call, int rank, int size,
                            struct buffers *buffers)
 {
-    *buffers = (struct buffers){.own = call->count,
-                                .own_offset = (size_t)rank * call->count,
-                                .all = (size_t)size * call->count};
+    const struct layout even = {.all = (size_t)size * call->count};
+    *buffers = (struct buffers){even, even, call->count, .own_offset = (size_t)rank * call->count};
     if (!forms[call->collective].is_uneven)
         return ANAX_OK;
-    buffers->counts = calloc(2 * (size_t)size, sizeof(size_t));
-    if (!buffers->counts)
+    size_t *arrays = calloc(4 * (size_t)size, sizeof *arrays);
+    if (!arrays)
         return OUT_OF_MEMORY("the counts");
-    buffers->offsets = buffers->counts + size;
-    buffers->all = 0;
-    for (int peer = 0; peer < size; peer++) {
-        buffers->counts[peer] =
-            uneven_count(call->count, call->collective == ANAX_ALLTOALLV ? rank + peer : peer);
-        buffers->offsets[peer] = buffers->all;
-        buffers->all += buffers->counts[peer] + GAP;
-    }
-    buffers->own = buffers->counts[rank];
-    buffers->own_offset = buffers->offsets[rank];
+    lay_out_blocks(call, rank, size, true, arrays, &buffers->sent);
+    lay_out_blocks(call, rank, size, false, arrays + 2 * (size_t)size, &buffers->received);
+    buffers->own = buffers->sent.counts[rank];
+    buffers->own_offset = buffers->sent.offsets[rank];
     return ANAX_OK;
+}
+
+/* Callers may pass NULL for the buffer that only the root uses. */
+static void withhold_root_buffer(const anax_collective_case *call, struct buffers *buffers)
+{
+    if (forms[call->collective].send == ALL_BLOCKS)
+        buffers->send = NULL;
+    else if (call->collective != ANAX_BROADCAST)
+        buffers->recv = NULL;
 }
 
 static anax_status make_buffers(anax_comm *comm, const anax_collective_case *call,
@@ -80,8 +108,8 @@ static anax_status make_buffers(anax_comm *comm, const anax_collective_case *cal
     const int rank = anax_comm_rank(comm);
     const bool is_shareable =
         (call->flags & ANAX_CASE_SHAREABLE) || ((call->flags & ANAX_CASE_MIXED) && rank % 2 == 0);
-    const size_t sent = form->send == ALL_BLOCKS ? buffers->all : buffers->own;
-    const size_t received = form->recv == ALL_BLOCKS ? buffers->all : buffers->own;
+    const size_t sent = form->send == ALL_BLOCKS ? buffers->sent.all : buffers->own;
+    const size_t received = form->recv == ALL_BLOCKS ? buffers->received.all : buffers->own;
     if (form->send == NO_BLOCK)
         return ANAX_OK;
     if (!(call->flags & ANAX_CASE_IN_PLACE) && call->collective != ANAX_BROADCAST) {
@@ -104,7 +132,8 @@ static anax_status call_once(anax_comm *comm, const anax_collective_case *call,
 {
     const char *send = buffers->send;
     char *recv = buffers->recv;
-    const size_t count = buffers->own, *counts = buffers->counts, *offsets = buffers->offsets;
+    const size_t count = buffers->own;
+    const size_t *counts = buffers->sent.counts, *offsets = buffers->sent.offsets;
     const anax_dtype type = call->type;
     switch (call->collective) {
     case ANAX_ALLREDUCE:
@@ -132,7 +161,8 @@ static anax_status call_once(anax_comm *comm, const anax_collective_case *call,
     case ANAX_ALLTOALL:
         return anax_alltoall(comm, send, recv, count, type, NULL);
     case ANAX_ALLTOALLV:
-        return anax_alltoallv(comm, send, counts, offsets, recv, counts, offsets, type, NULL);
+        return anax_alltoallv(comm, send, counts, offsets, recv, buffers->received.counts,
+                              buffers->received.offsets, type, NULL);
     default:
         return anax_barrier(comm, NULL);
     }
@@ -157,9 +187,12 @@ anax_status collective_case_run(anax_comm *comm, const anax_collective_case *cal
     struct buffers buffers;
     TRY(lay_out(call, anax_comm_rank(comm), anax_comm_size(comm), &buffers));
     anax_status status = make_buffers(comm, call, &buffers);
+    if (forms[call->collective].has_root && anax_comm_rank(comm) != call->root &&
+        !(call->flags & ANAX_CASE_IN_PLACE))
+        withhold_root_buffer(call, &buffers);
     for (int made = 0; status == ANAX_OK && made < MAX(call->calls, 1); made++)
         status = call_once(comm, call, &buffers);
-    free(buffers.counts);
+    free(buffers.sent.counts);
     return status;
 }
 
