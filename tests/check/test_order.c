@@ -429,6 +429,19 @@ static void send_and_receive_pass_on_every_path(void **state)
             assert_passes(check(MOST_RANKS, exchange_with_all, variant));
 }
 
+static void wait_at_an_odd_site(const struct self *self)
+{
+    anax_channel_wait_at(self->to[0], 0, ANAX_DEFAULT_TIMEOUT, NULL,
+                         "\xc3\xa9 \xf0\x9f\x90\x9d \xff \x1b \xc2\x9b \xed\xa0\x80 \xe2\x82");
+}
+
+static void a_report_is_printable_text_whatever_a_site_holds(void **state)
+{
+    (void)state;
+    assert_finds(check(1, wait_at_an_odd_site, RIGHT), ANAX_FINDING_DEADLOCK,
+                 "at \xc3\xa9 \xf0\x9f\x90\x9d ? ? ?? ??? ??\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -446,6 +459,7 @@ int main(void)
         cmocka_unit_test(where_timing_decides_there_is_no_pass),
         cmocka_unit_test(one_bit_notifies_must_alternate),
         cmocka_unit_test(send_and_receive_pass_on_every_path),
+        cmocka_unit_test(a_report_is_printable_text_whatever_a_site_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

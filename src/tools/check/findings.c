@@ -11,13 +11,35 @@ enum { MOST_WITNESSES = 16, MOST_NESTING = 64 };
 
 static const char doubt_of_timing[] = "timing decides what some waits or takes meet";
 
-/* Texts come from files too, and must not drive a terminal. */
+/* The bytes of a printable character in UTF-8, or 0 if the text starts with anything else. */
+static size_t printable_length(const unsigned char *text)
+{
+    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    if (*text < 0xc0 || *text >= 0xf8)
+        return *text >= ' ' && *text < 0x7f;
+    const size_t length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    uint32_t code = *text & 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3f);
+    }
+    const bool is_surrogate = code >= 0xd800 && code < 0xe000;
+    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+/* A file name may hold any bytes, but a report is UTF-8 and must not drive a terminal. */
 static const char *keep(struct checker *checker, const char *text)
 {
     const size_t length = strlen(text);
-    char *kept = heap_allocate(&checker->report->heap, length + 1, 1);
-    for (size_t i = 0; i < length; i++)
-        kept[i] = (char)((unsigned char)text[i] < ' ' || text[i] == 0x7f ? '?' : text[i]);
+    char *kept = memcpy(heap_allocate(&checker->report->heap, length + 1, 1), text, length + 1);
+    for (char *next = kept; *next;) {
+        const size_t step = printable_length((const unsigned char *)next);
+        if (step)
+            next += step;
+        else
+            *next++ = '?';
+    }
     return kept;
 }
 

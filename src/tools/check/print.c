@@ -69,18 +69,9 @@ static void print_text(const anax_report *report, FILE *to)
 
 #ifdef ANAX_HAVE_JANSSON
 
-/* A file name may hold any bytes, but JSON only text. */
 static json_t *text_or_null(const char *text)
 {
-    if (!text)
-        return json_null();
-    json_t *value = json_string(text);
-    char *ascii = value ? NULL : strdup(text);
-    for (char *letter = ascii; letter && *letter; letter++)
-        *letter = (char)(*letter & 0x80 ? '?' : *letter);
-    value = ascii ? json_string(ascii) : value;
-    free(ascii);
-    return value;
+    return text ? json_string(text) : json_null();
 }
 
 /* Jansson passes a NULL on, so one check at the end finds any lack of memory. */
