@@ -23,8 +23,14 @@ anax_add_python_test(test_command.py ${harness}
 string(JOIN " " compiler ${CMAKE_C_COMPILER} ${ANAX_SANITIZER_FLAGS})
 anax_add_python_test(test_tutorial.py ${harness}
     "ANAX_TEST_CC=${compiler}" ANAX_TEST_LIBRARY=$<TARGET_FILE:anax::anax>)
-anax_add_python_test(test_hccl.py ${harness}
-    "ANAX_TEST_CC=${compiler}" ANAX_TEST_HCCL=$<TARGET_FILE:anax::hccl>)
+
+list(JOIN ANAX_SANITIZER_FLAGS " " sanitizer_flags)
+anax_add_python_test(test_hccl.py
+    PYTHONPATH=${ANAX_TESTS_DIR}/package
+    ANAX_TEST_CANN=${ANAX_CANN_BUILD_DIR} ANAX_TEST_FAULTS=unused
+    ANAX_TEST_ARCHIVE=$<TARGET_EXISTS:PkgConfig::anax_archive>
+    ANAX_TEST_JANSSON=$<TARGET_EXISTS:PkgConfig::anax_jansson>
+    CC=${CMAKE_C_COMPILER} "CFLAGS=-g ${sanitizer_flags}")
 
 anax_add_test(check/sweep anax_cli check --all)
 set_tests_properties(check/sweep PROPERTIES LABELS long PROCESSORS 2 TIMEOUT 600)

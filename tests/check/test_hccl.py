@@ -1,51 +1,40 @@
 """anax run --check on the operator of examples/hccl_p2p, as it is and with a flaw in its kernel."""
 
-import os
-import shlex
+import re
 import shutil
-import subprocess
-from pathlib import Path
 
-from harness import CommandTest, main, needs_jansson
+from harness import SOURCE, ShellTest, main
 
-ROOT = Path(__file__).resolve().parents[2]
-EXAMPLE = ROOT / "examples/hccl_p2p"
-KERNEL = EXAMPLE / "op_kernel_aicpu/p2p_kernel.c"
 ANSWER = "P2P_TRY(HcommChannelNotifyRecordOnThread(link->thread, link->channel, P2P_PIECE_READ));\n"
+ENTRY = "name:aicpu_hccl_custom_p2p.tar.gz\npackage_path:opp/vendors/cust/aicpu/kernel\n"
 
 
-@needs_jansson
-class Kernels(CommandTest):
-    def build(self, output, *words):
-        library = Path(os.environ["ANAX_TEST_HCCL"])
-        folders = ROOT / "include", ROOT / "compat/hccl/include", EXAMPLE / "inc", KERNEL.parent
-        command = [*shlex.split(os.environ["ANAX_TEST_CC"]), "-g", "-fPIC", "-o", output, *words]
-        command += [f"-I{folder}" for folder in folders]
-        command += [library, f"-Wl,-rpath,{library.parent}", "-pthread", "-ldl"]
-        subprocess.run(command, cwd=self.folder, check=True)
+class Example(ShellTest):
+    def check(self, status):
+        self.shell(
+            "bash build.sh --vendor=cust --ops=p2p --custom_ops_path=p2p\n"
+            "anax op install --force build_out/*.run\n"
+            "anax op trust --signatures off; make -C p2p/testcase"
+        )
+        (self.home / "conf/ascend_package_load.ini").write_text(ENTRY)
+        return self.shell("anax run -n 1 --check p2p/testcase/p2p_test", status)
 
-    def check(self, kernel, status):
-        # The program finds its kernel as the host library would, from its own place.
-        config = self.folder / "aicpu/config"
-        config.mkdir(parents=True)
-        (self.folder / "bin").mkdir()
-        (self.folder / "kernel.c").write_text(kernel)
-        shutil.copy(KERNEL.parent / "libp2p_aicpu_kernel.json", config)
-        self.build(config / "libp2p_aicpu_kernel.so", "-shared", "kernel.c")
-        self.build("bin/p2p", EXAMPLE / "op_host/p2p_host.c", EXAMPLE / "testcase/main.c")
-        return self.anax("run", "-n", 1, "--check", self.folder / "bin/p2p", status=status).stderr
+    def test_it_passes_until_the_receiver_answers_twice(self):
+        shutil.copytree(SOURCE / "examples/hccl_p2p", self.folder / "p2p")
+        self.assertIn("verdict: pass", self.check(status=0))
 
-    def test_the_example_passes(self):
-        self.assertIn("verdict: pass", self.check(KERNEL.read_text(), status=0))
-
-    def test_a_second_answer_is_lost_or_left_set(self):
-        before, after = KERNEL.read_text().split(ANSWER)
-        findings = self.check(before + 2 * ANSWER + after, status=1).split("\n\n")
+        kernel = self.folder / "p2p/op_kernel_aicpu/p2p_kernel.c"
+        before, after = kernel.read_text().split(ANSWER)
+        kernel.write_text(before + 2 * ANSWER + after)
         second_line = before.count("\n") + 2
+        report = self.check(status=1)
         for kind in "notify lost", "notify left set":
-            (finding,) = (text for text in findings if text.startswith(kind))
+            (finding,) = re.findall(rf"^{kind}:.*?\n\n", report, re.M | re.S)
+            # The ranks are threads of one process, and each odd one answers the one before it.
+            rank, peer = re.search(r"rank (\d), stream.* records .* rank (\d)", finding).groups()
+            self.assertEqual((int(rank) % 2, int(peer)), (1, int(rank) - 1), finding)
             if shutil.which("addr2line"):
-                self.assertRegex(finding, rf"kernel\.c:{second_line}\b")
+                self.assertRegex(finding, rf"p2p_kernel\.c:{second_line}\b")
 
 
 if __name__ == "__main__":

@@ -23,8 +23,9 @@ typedef struct anax_check_options {
     size_t size;       /* sizeof(anax_check_options) */
     int most_findings; /* that a report keeps; the default is 32 */
     /* The rest is for anax_check_collective. */
-    uint32_t flags;      /* ANAX_CHECK_QUICKLY or 0 */
-    uint64_t most_tasks; /* sizes stop growing before this is passed; at most 2,000,000 by default */
+    uint32_t flags; /* ANAX_CHECK_QUICKLY or 0 */
+    uint64_t
+        most_tasks; /* sizes stop growing before this is passed; at most 2,000,000 by default */
     const size_t *sizes; /* if not NULL, exactly these: the bytes of the count or the block */
     size_t size_count;
 } anax_check_options;
@@ -70,7 +71,9 @@ typedef enum anax_finding_kind {
 
 /* A task that takes part in a finding. Later versions may add fields at the end. */
 typedef struct anax_witness {
-    int rank;           /* of its process, in the first communicator of that; -1 if there is none */
+    /* Of its process, in the first communicator of that; where ranks are threads, the one that the
+     * stream serves. -1 if there is none. */
+    int rank;
     int stream;         /* counts the streams and threads of that process, from 0 */
     uint64_t task;      /* counts the tasks of that stream, from 0 */
     const char *site;   /* "file:line", or "" */

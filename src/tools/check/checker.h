@@ -400,6 +400,14 @@ bool collective_reduces(anax_collective collective);
 void check_result(struct checker *checker, const struct stream *stream, uint32_t call_index,
                   int rank);
 
+/* ---- gaps.c ---- */
+
+bool is_cut_short(const struct checker *checker, uint32_t process);
+
+/* Returns whether the recording lacks anything. */
+bool report_gaps(struct checker *checker);
+void report_cut_stream(struct checker *checker, const struct stream *stream);
+
 /* ---- stall.c ---- */
 
 void report_refusal(struct checker *checker, const struct stream *stream);

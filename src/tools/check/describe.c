@@ -3,6 +3,15 @@
 
 #include <inttypes.h>
 
+/* Whether a rank other than `except` lives in the process. */
+static bool holds_other_rank(const struct recorded_comm *comm, uint32_t process, int except)
+{
+    for (int rank = 0; rank < comm->size; rank++)
+        if (rank != except && comm->process_of_rank[rank] == process)
+            return true;
+    return false;
+}
+
 int rank_name(const anax_recording *recording, uint32_t comm, int rank)
 {
     if (comm == RECORDED_NONE || rank < 0 || rank >= recording->comms[comm].size)
@@ -11,9 +20,21 @@ int rank_name(const anax_recording *recording, uint32_t comm, int rank)
     if (process == RECORDED_NONE)
         return rank;
     /* Ranks that are threads share a process, and keep their own numbers. */
-    for (int other = 0; other < recording->comms[comm].size; other++)
-        if (other != rank && recording->comms[comm].process_of_rank[other] == process)
-            return rank;
+    return holds_other_rank(&recording->comms[comm], process, rank)
+               ? rank
+               : recording->processes[process].rank;
+}
+
+int sole_rank_of(const anax_recording *recording, uint32_t process)
+{
+    for (uint32_t i = 0; i < recording->comm_count; i++) {
+        const struct recorded_comm *comm = &recording->comms[i];
+        int first = 0;
+        while (first < comm->size && comm->process_of_rank[first] != process)
+            first++;
+        if (holds_other_rank(comm, process, first))
+            return -1;
+    }
     return recording->processes[process].rank;
 }
 
@@ -39,8 +60,10 @@ void describe_memory(const anax_recording *recording, uint32_t memory, struct te
     const struct recorded_memory *all = recording->memories, *own = &all[memory];
     if (own->rank >= 0)
         text_add(text, "rank %d's ", rank_name(recording, own->comm, own->rank));
-    else if (own->process != RECORDED_NONE)
+    else if (own->process != RECORDED_NONE && sole_rank_of(recording, own->process) >= 0)
         text_add(text, "rank %d's ", recording->processes[own->process].rank);
+    else if (own->process != RECORDED_NONE)
+        text_add(text, "process %d's ", recording->processes[own->process].pid);
     text_add(text, "%s", nouns[own->kind]);
     uint32_t alike = 0, before = 0;
     for (uint32_t i = 0; i < recording->memory_count; i++) {

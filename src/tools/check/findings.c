@@ -75,6 +75,23 @@ static void describe_moment(struct checker *checker, struct moment moment, struc
     cursor_close(&cursor);
 }
 
+/* Where ranks are threads, a stream is of the rank that it last served, or else serves next. */
+static int rank_at(struct checker *checker, struct moment moment)
+{
+    const anax_recording *recording = checker->recording;
+    const int sole = sole_rank_of(recording, recording->streams[moment.stream].process);
+    if (sole >= 0)
+        return sole;
+    struct task_cursor cursor;
+    if (cursor_open(recording, moment.stream, &cursor) != ANAX_OK)
+        heap_give_up(&checker->heap);
+    int rank = -1;
+    while ((rank < 0 || cursor.passed < moment.tick) && cursor_next(&cursor))
+        rank = cursor.task.rank >= 0 ? cursor.task.rank : rank;
+    cursor_close(&cursor);
+    return rank;
+}
+
 void finding_add_witness(struct checker *checker, struct finding *finding, struct moment moment)
 {
     if (!finding || !moment.tick || finding->witnesses.count == MOST_WITNESSES)
@@ -85,7 +102,7 @@ void finding_add_witness(struct checker *checker, struct finding *finding, struc
     describe_moment(checker, moment, &site, &action, &call);
     anax_witness *witness = heap_allocate(heap, 1, sizeof *witness);
     *witness = (anax_witness){
-        .rank = recording->processes[recording->streams[moment.stream].process].rank,
+        .rank = rank_at(checker, moment),
         .stream = stream_name(recording, moment.stream),
         .task = moment.tick - 1,
         .site = keep(checker, site.chars),
@@ -197,4 +214,14 @@ void findings_finish(struct checker *checker)
                 (i - certain) * sizeof(struct finding *));
         findings[certain++] = finding;
     }
+}
+
+bool has_certain(const anax_report *report, int kind)
+{
+    for (uint32_t i = 0; i < report->findings.count; i++) {
+        const anax_finding *finding = &report->findings.items[i]->shown;
+        if (!finding->doubt && (kind == ANY_KIND || (int)finding->kind == kind))
+            return true;
+    }
+    return false;
 }

@@ -42,6 +42,11 @@ void finding_set_bytes(struct checker *checker, struct finding *finding, uint32_
 void report_timing(struct checker *checker, struct moment first, struct moment second,
                    const char *summary);
 
+enum { ANY_KIND = -1 };
+
+/* Whether the report has a finding of that kind which is not in doubt. */
+bool has_certain(const anax_report *report, int kind);
+
 /* Drops withdrawn findings, and puts certain ones first. */
 void findings_finish(struct checker *checker);
 
@@ -49,6 +54,9 @@ void findings_finish(struct checker *checker);
 
 /* What reports call the rank of a communicator: the number of its process. */
 int rank_name(const anax_recording *recording, uint32_t comm, int rank);
+
+/* -1 if the process has no rank, or several as threads. */
+int sole_rank_of(const anax_recording *recording, uint32_t process);
 
 /* Counts the streams of its process. */
 int stream_name(const anax_recording *recording, uint32_t stream);

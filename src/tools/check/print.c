@@ -22,8 +22,11 @@ static void print_witness(const anax_witness *witness, const char *last_call, FI
 {
     if (strcmp(witness->call, last_call) != 0)
         fprintf(to, "  %s%s:\n", *witness->call ? "in " : "outside any operator", witness->call);
-    fprintf(to, "    rank %d, stream %d, task %" PRIu64 " %s\n", witness->rank, witness->stream,
-            witness->task, witness->action);
+    fputs("    ", to);
+    if (witness->rank >= 0)
+        fprintf(to, "rank %d, ", witness->rank);
+    fprintf(to, "stream %d, task %" PRIu64 " %s\n", witness->stream, witness->task,
+            witness->action);
     if (*witness->site)
         fprintf(to, "      at %s\n", witness->site);
 }
