@@ -1,0 +1,144 @@
+/* Telling beforehand whether a collective fits in memory.
+ *
+ * What grows faster than the ranks is the channels and the recording. Both are measured on two
+ * samples of the ranks, so that this holds for a user's algorithm too. */
+#include "base/dtype.h"
+#include "tools/recording/recording.h"
+#include "tools/sim/cases.h"
+#include "tools/sim/wires.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    SMALL_SAMPLE = 96,
+    LARGE_SAMPLE = 2 * SMALL_SAMPLE,
+    SAMPLED_BLOCK_BYTES = 1024,
+    BYTES_PER_RANK = 32 * 1024,
+    BYTES_PER_CHANNEL = 500 /* while it is recorded, or while it is played */
+};
+
+static double memory_of_this_computer(void)
+{
+    const double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    char text[32] = "";
+    FILE *cgroup = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (cgroup) {
+        if (!fgets(text, sizeof text, cgroup))
+            text[0] = '\0';
+        fclose(cgroup);
+    }
+    const double limit = (double)strtoull(text, NULL, 10);
+    return limit > 0 ? MIN(limit, physical) : physical;
+}
+
+anax_status check_memory(const anax_sim_setup *setup, double bytes)
+{
+    const double limit =
+        setup->memory_limit ? (double)setup->memory_limit : memory_of_this_computer();
+    const double unit = (double)(limit < (double)GIB ? MIB : GIB);
+    const char *name = limit < (double)GIB ? "MiB" : "GiB";
+    if (bytes > limit)
+        return FAIL(ANAX_ERR_MEMORY,
+                    "the simulation would need about %.1f %s of memory, and the limit is %.1f %s",
+                    bytes / unit, name, limit / unit, name);
+    return ANAX_OK;
+}
+
+/* Means for one rank. */
+struct usage {
+    double peers, recorded_bytes;
+};
+
+static anax_status measure_usage(const anax_recording *recording, int ranks, struct usage *usage)
+{
+    *usage = (struct usage){0};
+    for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
+        bool has_met[LARGE_SAMPLE] = {0};
+        struct task_cursor cursor;
+        TRY(cursor_open(recording, stream, &cursor));
+        for (const struct recorded_task *task; (task = cursor_next(&cursor));) {
+            if (task->peer >= 0 && !has_met[task->peer]) {
+                has_met[task->peer] = true;
+                usage->peers += 1.0 / ranks;
+            }
+        }
+        cursor_close(&cursor);
+        usage->recorded_bytes +=
+            (double)(recording->streams[stream].word_count * sizeof(uint32_t)) / ranks;
+    }
+    return ANAX_OK;
+}
+
+/* The sample keeps runs of neighbours, and so has hosts and groups as the job does. */
+static anax_status sample(const anax_sim_setup *setup, anax_collective_case call, int ranks,
+                          struct usage *usage)
+{
+    enum { RUNS = 8 };
+    int nodes[LARGE_SAMPLE];
+    const int run = ranks / RUNS;
+    for (int rank = 0; rank < ranks; rank++)
+        nodes[rank] = setup->node_of_rank[rank / run * (setup->ranks / RUNS) + rank % run];
+    const anax_sim_setup few = {
+        .size = sizeof few, .machine = setup->machine, .node_of_rank = nodes, .ranks = ranks};
+    call.count = MIN(call.count, anax_sim_count(call.collective, call.type,
+                                                (size_t)ranks * SAMPLED_BLOCK_BYTES, ranks));
+    call.root = 0;
+    call.calls = 1;
+
+    anax_recording *recording;
+    TRY(record_on_machine(&few, &call, NULL, NULL, &recording));
+    const anax_status status = measure_usage(recording, ranks, usage);
+    anax_recording_destroy(recording);
+    return status;
+}
+
+/* What nearly doubles with the ranks is taken to go on so. Anything else grows by as much with
+ * each doubling. */
+static double extrapolate(double small, double large, int ranks)
+{
+    const double times = (double)ranks / LARGE_SAMPLE;
+    return large > 1.9 * small ? large * times : large + MAX(large - small, 0) * log2(times);
+}
+
+struct question {
+    const anax_collective_case *call;
+    const char *algorithm;
+};
+
+static anax_status ask_for_algorithm(anax_comm *comm, void *context)
+{
+    struct question *question = context;
+    const anax_collective_case *call = question->call;
+    return question->algorithm ? ANAX_OK
+                               : anax_comm_algorithm(comm, call->collective, call->count,
+                                                     call->type, &question->algorithm);
+}
+
+anax_status check_case_fits(const anax_sim_setup *setup, const anax_collective_case *call)
+{
+    const double ranks = setup->ranks;
+    /* Even with a channel between any two ranks? */
+    if (check_memory(setup, ranks * (BYTES_PER_RANK + 4 * ranks * BYTES_PER_CHANNEL)) == ANAX_OK)
+        return ANAX_OK;
+    TRY(check_memory(setup, ranks * BYTES_PER_RANK));
+    if (setup->ranks <= LARGE_SAMPLE)
+        return ANAX_OK;
+
+    struct question question = {call, call->algorithm};
+    if (!question.algorithm) {
+        anax_recording *recording;
+        TRY(record_on_machine(setup, NULL, ask_for_algorithm, &question, &recording));
+        anax_recording_destroy(recording);
+    }
+    anax_collective_case named = *call;
+    named.size = sizeof named;
+    named.algorithm = question.algorithm;
+    struct usage small, large;
+    TRY(sample(setup, named, SMALL_SAMPLE, &small));
+    TRY(sample(setup, named, LARGE_SAMPLE, &large));
+    const double peers = MIN(extrapolate(small.peers, large.peers, setup->ranks), ranks);
+    const double recorded = extrapolate(small.recorded_bytes, large.recorded_bytes, setup->ranks);
+    return check_memory(setup, ranks * (BYTES_PER_RANK + peers * BYTES_PER_CHANNEL + recorded));
+}

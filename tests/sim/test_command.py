@@ -1,0 +1,126 @@
+"""anax sim, as a user calls it."""
+
+import json
+import os
+import unittest
+from xml.dom import minidom
+
+from harness import ANAX, CommandTest, main, needs_jansson
+
+TWO_GROUPS = ("--machine", "lumi-g", "--nodes", "nid[005000-005003,005124-005127]")
+RING = ("allreduce", *TWO_GROUPS, "--bytes", "8M", "--algo", "ring")
+TIMES = """collective,algorithm,nodes,bytes,median_us
+allreduce,ring,8,64,140.5
+allreduce,ring,8,1048576,2000
+allgather,bruck,4,4096,24
+"""
+
+
+@needs_jansson
+class Sim(CommandTest):
+    def sim(self, *arguments):
+        return self.anax_json("sim", *arguments)
+
+    def assert_refused(self, message, *arguments, status=1):
+        self.assertIn(message, self.anax("sim", *arguments, status=status).stderr)
+
+    def test_a_ring_crosses_between_two_groups_twice(self):
+        result = self.sim(*RING)
+        self.assertEqual(result["global_bytes"], 2 * 14 << 20)
+        self.assertEqual((result["ranks"], result["groups"]), (8, 2))
+        causes = sum(result["time_us_by_parameter"].values())
+        self.assertAlmostEqual(causes / result["time_us"], 1, places=3)
+        self.assertIn("cabling", result["assumed"])
+        self.assertEqual(self.sim(*RING, "--ranks-per-node", 3)["ranks"], 24)
+
+    def test_slow_links_become_the_bottleneck(self):
+        slow = (*RING, "--slow-link", "g0:g1:0.001")
+        text = self.anax("sim", *slow, "--routing", "minimal").stdout
+        self.assertRegex(text, "bottleneck +global links\nbusiest +the links from group [01] to")
+        self.assertIn("rests on assumed figures", text)
+        self.assertLess(self.sim(*slow)["time_us"], 1.1 * self.sim(*RING)["time_us"])
+
+    def test_comparison_and_plot(self):
+        arguments = ("--bytes", "1K:16K,1M", "--algo", "all", "--plot", "p.svg")
+        rows = self.sim("allgather", *TWO_GROUPS, *arguments)
+        self.assertEqual(sorted({row["bytes"] for row in rows}), [1024, 4096, 16384, 1 << 20])
+        self.assertEqual(min(row["vs_best"] for row in rows), 1)
+        plot = minidom.parse(str(self.folder / "p.svg"))
+        self.assertEqual(len(plot.getElementsByTagName("circle")), len(rows))
+
+    def test_picture_and_timeline(self):
+        result = self.sim(*RING, "--draw", "load.svg", "--timeline", "t.json")
+        self.assertIn("B/s", minidom.parse(str(self.folder / "load.svg")).toxml())
+        events = json.loads((self.folder / "t.json").read_text())["traceEvents"]
+        end = max(event["ts"] + event["dur"] for event in events if event["ph"] == "X")
+        self.assertAlmostEqual(end / result["time_us"], 1, places=3)
+
+    def test_an_order_is_set_against_launch_order(self):
+        (self.folder / "order").write_text("0,2,4,6\n1,3,5,7\n")
+        result = self.sim("--pattern", "ring", "--bytes", "1M", *TWO_GROUPS, "--order", "order")
+        self.assertEqual(result["launch_order"]["global_bytes"], 2 << 20)
+        self.assertEqual(result["global_bytes"], 8 << 20)
+
+    def test_a_real_run_is_played_on_another_machine(self):
+        bench = ("bench", "allreduce", "-b", "64K", "-e", "64K", "--iters", 3, "--algo", "ring")
+        self.anax("run", "-n", 2, "--record", "run", ANAX, *bench)
+        pair = ("run", "--machine", "lumi-g", "--nodes")
+        apart = self.sim(*pair, "nid005000,nid005124")
+        self.assertGreater(apart["global_bytes"], 3 * 2 * 65536)
+        self.assertEqual(self.sim(*pair, "nid005000", "--ranks-per-node", 2)["network_bytes"], 0)
+        self.assert_refused("has 2 ranks, but the nodes take only 1", *pair, "nid005000")
+
+    @unittest.skipIf(os.environ.get("ANAX_TEST_SANITIZE"), "a sanitizer needs more memory itself")
+    def test_what_would_not_fit_is_refused_with_an_estimate(self):
+        case = ("alltoall", "--machine", "cori", "--nodes", "all", "--algo", "pairwise")
+        message = self.anax("sim", *case, "--bytes", "1G", "--memory-limit", "4G", status=1).stderr
+        self.assertRegex(message, r"would need about \d\d+\.\d GiB of memory")
+
+    def test_mistakes_are_named(self):
+        for message, *arguments in (
+            ("neither a collective nor a file", "allreduse", *TWO_GROUPS),
+            ("--bytes is missing", "allreduce", *TWO_GROUPS),
+            ("--nodes or -j is missing", "allreduce", "--bytes", 8),
+            ("has no algorithm 'rink'", *RING, "--algo", "rink"),
+            ("a factor from 0 to 1", *RING, "--slow-link", "g0:g1:2"),
+            ("no parameter 'speed'", *RING, "--set", "speed=1"),
+            ("need one size", *RING, "--bytes", 8, "--draw", "a.svg"),
+            ("applies only to a collective", "pingpong", *RING[1:]),
+        ):
+            with self.subTest(message):
+                self.assert_refused(message, *arguments, status=2)
+        self.assert_refused("has no group 99", *RING, "--fail-link", "g0:g99")
+
+    def calibrate(self, text, *arguments):
+        (self.folder / "times").write_bytes(text.encode())
+        return self.sim("calibrate", "times", *TWO_GROUPS, *arguments)
+
+    def test_a_fitted_machine_predicts_what_the_fit_did(self):
+        fit = self.calibrate(TIMES, "-o", "site.json")
+        self.assertLess(fit["errors"][0]["median"], 0.1)
+        case = ("allreduce", "--machine", "site.json", *TWO_GROUPS[2:], "--algo", "ring")
+        again = self.sim(*case, "--bytes", "1M")["time_us"]
+        self.assertAlmostEqual(again / fit["rows"][1]["predicted_us"], 1, places=3)
+
+    def test_tables_read_alike_however_they_were_saved(self):
+        rows = self.calibrate(TIMES, "--fit", "none")["rows"]
+        for text in (
+            "\ufeffOur times\r\n\r\n" + TIMES.upper().replace("\n", "\r\n"),
+            TIMES.replace(",", "; ").replace(".", ",") + ";;;;\n",
+            TIMES.replace(",", "   "),
+            json.dumps(rows),
+        ):
+            self.assertEqual(self.calibrate(text, "--fit", "none")["rows"], rows)
+        (self.folder / "times").write_text(TIMES.replace("2000", "fast"))
+        self.assert_refused("times:3: the time is 'fast'", "calibrate", "times", *TWO_GROUPS)
+
+    def test_the_output_of_bench_is_read(self):
+        bench = ("bench", "allreduce,pingpong,barrier", "-b", 8, "-e", 16, "--iters", 2)
+        tables = [self.anax(*bench, *more).stdout for more in ((), ("--json",))]
+        text, listed = (self.calibrate(table, "--fit", "none")["rows"] for table in tables)
+        self.assertEqual(len(text), len(json.loads(tables[1])))
+        self.assertEqual(*([row["predicted_us"] for row in rows] for rows in (text, listed)))
+
+
+if __name__ == "__main__":
+    main()
