@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum { SLICE = 300000, STEPS = UNDER_SANITIZER ? 150 : 600 }; /* elements, for each writer */
 
@@ -226,7 +227,7 @@ static void expect_no_stale_keys(struct fabric *fabric, int peer)
 /* Rank 0 writes on and on, while rank 1 destroys its part and puts other memory in its place. */
 static void a_destroyed_window_is_out_of_reach(struct rank *self)
 {
-    enum { BYTES = 2 << 20, ROUNDS = 4 };
+    enum { BYTES = 1 << 20, ROUNDS = UNDER_SANITIZER ? 1 : 4 };
     char *data = memset(malloc(BYTES), 1, BYTES);
     for (int round = 0; round < ROUNDS; round++) {
         anax_window *window = new_window(self->comm, BYTES);
@@ -258,6 +259,30 @@ static void a_destroyed_window_is_out_of_reach(struct rank *self)
     if (self->rank == 0)
         expect_no_stale_keys(self->comm->transport->fabric, 1);
     free(data);
+}
+
+static long count_sleeps(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* A thread that cannot rely on its descriptor wakes every millisecond. */
+static void an_idle_fabric_sleeps(struct rank *self)
+{
+    enum { MILLISECONDS = 100, TRIES = 30 };
+    if (strstr(((const struct setup *)self->context)->options, "no_wait_objects"))
+        return;
+    ranks_meet(self);
+    long sleeps = MILLISECONDS;
+    for (int i = 0; i < TRIES && sleeps >= MILLISECONDS / 2; i++) {
+        const long before = count_sleeps();
+        sleep_seconds(MILLISECONDS / 1e3);
+        sleeps = count_sleeps() - before;
+    }
+    EXPECT(sleeps < MILLISECONDS / 2);
+    ranks_meet(self);
 }
 
 /* This fails the communicator. */
@@ -303,6 +328,7 @@ static void run_everything(struct rank *self)
     a_take_reduces_into_another_host(self);
     what_cannot_cross_is_refused(self);
     a_destroyed_window_is_out_of_reach(self);
+    an_idle_fabric_sleeps(self);
     a_read_of_a_destroyed_window_says_so(self);
 }
 

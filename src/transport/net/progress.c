@@ -17,6 +17,9 @@
  * this many wake-ups in a row that complete nothing, it naps between them. */
 enum { FALSE_ALARMS = 8, COMPLETIONS_PER_POLL = 16 };
 
+/* Resetting a descriptor holds the lock, so it is done only after this long without traffic. */
+#define IDLE_BEFORE_RESET (20 * MILLISECOND)
+
 static void offer_receives(struct fabric *fabric)
 {
     LIST_FOR_EACH (struct operation, receive, &fabric->idle_receives, link) {
@@ -103,8 +106,20 @@ struct rest {
 /* The thread's own memory. */
 struct pace {
     uint64_t moved_at;
+    uint64_t idle_at_reset;
     int false_alarms;
 };
+
+/* Where that does not help, it is tried ever more rarely. */
+static void silence_false_alarms(struct fabric *fabric, struct pace *pace, uint64_t now)
+{
+    const uint64_t idle = now - pace->moved_at;
+    if (pace->false_alarms < FALSE_ALARMS || fabric->is_frozen ||
+        idle < IDLE_BEFORE_RESET + 2 * pace->idle_at_reset)
+        return;
+    endpoint_reset_descriptor(fabric->endpoint);
+    pace->idle_at_reset = idle;
+}
 
 static struct rest plan_rest(struct fabric *fabric, const struct pace *pace, uint64_t now)
 {
@@ -150,6 +165,7 @@ static void *keep_moving(void *argument)
         const uint64_t now = clock_now();
         if (has_moved || progress->was_visited)
             pace = (struct pace){.moved_at = now};
+        silence_false_alarms(fabric, &pace, now);
         const struct rest rest = plan_rest(fabric, &pace, now);
         progress->was_visited = false;
         spin_unlock(&fabric->lock);

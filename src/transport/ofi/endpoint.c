@@ -314,4 +314,11 @@ bool endpoint_may_sleep(struct endpoint *endpoint)
     return fi_trywait(endpoint->fabric, &queue, 1) == FI_SUCCESS;
 }
 
+/* In libfabric 1.17's net provider only a blocking read clears the queue's signal. */
+void endpoint_reset_descriptor(struct endpoint *endpoint)
+{
+    struct fi_cq_data_entry none;
+    fi_cq_sread(endpoint->queue, &none, 0, NULL, 1);
+}
+
 #endif

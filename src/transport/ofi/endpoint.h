@@ -104,6 +104,9 @@ int endpoint_descriptor(const struct endpoint *endpoint);
 /* Whether it is safe to sleep on that descriptor now. */
 bool endpoint_may_sleep(struct endpoint *endpoint);
 
+/* For a descriptor that stays readable for nothing. It may block for a millisecond. */
+void endpoint_reset_descriptor(struct endpoint *endpoint);
+
 const char *endpoint_explain(int error);
 
 #endif
