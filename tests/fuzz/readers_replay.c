@@ -3,7 +3,7 @@
 #include "readers.h"
 
 #include "base/common.h"
-#include "random.h"
+#include "mutate.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,29 +64,6 @@ static void make_link_dump(void)
                     at +=
                         sprintf(at, "c%d-0c0s%da0l00(%d:0:%d) green -> c%d-0c0s%da0l00(%d:0:%d)\n",
                                 2 * x, a, x, a, 2 * x, b, x, b);
-    }
-}
-
-static size_t mutate(char *text, size_t size, struct random *random)
-{
-    static const char marks[] = "0123456789999,,=[]{}-*:#'\" \t\r\n\\";
-    const size_t at = random_below(random, size);
-    const size_t most = 1 + random_below(random, 12);
-    const size_t length = MIN(most, size - at);
-
-    switch (random_below(random, 4)) {
-    case 0:
-        text[at] = (char)random_next(random);
-        return size;
-    case 1:
-        text[at] = marks[random_below(random, sizeof marks - 1)];
-        return size;
-    case 2:
-        memmove(text + at, text + at + length, size - at - length);
-        return MAX(size - length, 1);
-    default:
-        memmove(text + at + length, text + at, size - at);
-        return size + length;
     }
 }
 

@@ -222,7 +222,7 @@ static const struct cell *draw_cabinet(const struct floor *floor, int cabinet,
     fprintf(to, "</g><use xlink:href=\"#anax-grille\" x=\"%.2f\" y=\"%.2f\"/>", box.x, box.y);
     if (floor->font >= 6)
         write_fitted(to, box.x + box.width / 2, box.y + box.height + 0.95 * floor->font,
-                     0.85 * floor->font, box.width + 1, "text-anchor=\"middle\" fill=\"" MUTED "\"",
+                     0.85 * floor->font, box.width, "text-anchor=\"middle\" fill=\"" MUTED "\"",
                      name);
     fputs("</g>\n", to);
     return cell;

@@ -47,9 +47,9 @@ double text_width(const char *text)
         if (*at >= 0xe0 || *at == 'W' || *at == 'M')
             width += 1;
         else if (strchr(" ,.:;ijlft()/-", *at))
-            width += 0.3;
+            width += 0.35;
         else if ((*at & 0xc0) != 0x80)
-            width += *at >= 'A' && *at <= 'Z' ? 0.72 : 0.57;
+            width += *at >= 'A' && *at <= 'Z' ? 0.75 : 0.62;
     }
     return width;
 }

@@ -45,7 +45,7 @@ static void write_chord(const struct ring *ring, int a, int b)
     const struct point from = chord_end(ring, a, b);
     const struct point to = chord_end(ring, b, a);
     /* The nearer two groups are, the closer to the rim their chord stays. */
-    const double pull = 0.2 + 0.5 * hypot(to.x - from.x, to.y - from.y) / (2 * ring->radius);
+    const double pull = 0.28 + 0.42 * hypot(to.x - from.x, to.y - from.y) / (2 * ring->radius);
 
     fprintf(ring->to, "M%.1f %.1fQ%.1f %.1f %.1f %.1f", from.x, from.y,
             ring->x * pull + (from.x + to.x) / 2 * (1 - pull),
@@ -67,7 +67,7 @@ static int draw_wiring(const struct ring *ring, bool in_job, const char *colour,
 {
     const int groups = in_job ? ring->scene->job_group_count : ring->groups;
     const int pairs = groups * (groups - 1) / 2;
-    const int step = pairs <= MOST_PLAIN ? 1 : 1 + 2 * pairs / MOST_PLAIN;
+    const int step = pairs <= MOST_PLAIN ? 1 : 1 + 6 * pairs / MOST_PLAIN;
     const double density = sqrt(MAX(MIN(pairs, MOST_PLAIN), 1));
 
     fprintf(ring->to,
@@ -125,7 +125,7 @@ static anax_status draw_load(const struct ring *ring)
     for (int i = 0; i < scene->loaded_count; i++)
         pairs += links_left[pair_of(ring, scene->loaded[i].link)]++ == 0;
 
-    const double widest = MIN(0.4 + 36 / sqrt(MAX(pairs, 1)), MIN(1.5 + 220.0 / ring->groups, 7));
+    const double widest = MIN(0.4 + 36 / sqrt(MAX(pairs, 1)), MIN(1 + 110.0 / ring->groups, 6));
     fputs("<g class=\"load\" fill=\"none\" stroke-opacity=\".9\">\n", ring->to);
     for (int i = 0; i < scene->loaded_count; i++) {
         const size_t pair = pair_of(ring, scene->loaded[i].link);

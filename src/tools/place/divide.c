@@ -1,5 +1,6 @@
 #include "tools/place/divide.h"
 
+#include "tools/place/anneal.h"
 #include "tools/place/geometry.h"
 #include "tools/place/partitioner.h"
 #include "tools/place/refine.h"
@@ -14,7 +15,11 @@ enum {
     BISECTING_ARCS = 4 << 20,
     MOST_BISECTIONS = 24,
     PARTITIONING_ARCS = 1 << 17,
-    MOST_PARTITIONS = 8
+    MOST_PARTITIONS = 8,
+    ANNEALING_ARCS = 24 << 20,
+    FEWEST_SWEEPS = 150,
+    MOST_SWEEPS = 1000,
+    MOST_ANNEALINGS = 5
 };
 
 struct search {
@@ -82,6 +87,25 @@ static anax_status try_plain_starts(struct search *search)
     return refine_trial(search);
 }
 
+/* A small graph gets several runs, and a very large one none. */
+static anax_status anneal_best(struct search *search)
+{
+    const struct division *division = search->division;
+    const struct graph *graph = division->graph;
+    const int all_sweeps = ANNEALING_ARCS / (graph_arc_count(graph) + graph->count);
+    const int sweeps = MIN(all_sweeps, MOST_SWEEPS);
+    const int runs = sweeps < FEWEST_SWEEPS ? 0 : MIN(all_sweeps / sweeps, MOST_ANNEALINGS);
+
+    for (int run = 0; run < runs && search->least_cut > 0; run++) {
+        const unsigned seed = (unsigned)division->options->seed * MOST_ANNEALINGS + (unsigned)run;
+        memcpy(search->trial, search->best, (size_t)graph->count * sizeof *search->trial);
+        TRY(anneal(graph, &division->parts, sweeps, seed, search->trial));
+        TRY(fit_sizes(graph, &division->parts, search->trial));
+        TRY(refine_trial(search));
+    }
+    return ANAX_OK;
+}
+
 static anax_status try_starts(struct search *search)
 {
     const struct division *division = search->division;
@@ -92,7 +116,7 @@ static anax_status try_starts(struct search *search)
         TRY(partition(division, attempt, search->trial));
         TRY(refine_trial(search));
     }
-    return ANAX_OK;
+    return division->is_thorough ? anneal_best(search) : ANAX_OK;
 }
 
 anax_status divide(const struct division *division, int *part)

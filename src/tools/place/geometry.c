@@ -54,8 +54,7 @@ struct region {
 
 static int roll(struct bisection *bisection, int sides)
 {
-    bisection->dice = bisection->dice * UINT64_C(6364136223846793005) + 1;
-    return (int)((bisection->dice >> 33) % (uint64_t)sides);
+    return (int)(roll_dice(&bisection->dice) * (uint64_t)sides >> 32);
 }
 
 /* Finds the cuts after the first `count` vertices along a dimension, and before the last. */

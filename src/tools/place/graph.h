@@ -43,6 +43,13 @@ static inline int graph_arc_count(const struct graph *graph)
     return graph->first[graph->count];
 }
 
+/* 32 random bits, from a linear congruential generator. */
+static inline uint64_t roll_dice(uint64_t *dice)
+{
+    *dice = *dice * UINT64_C(6364136223846793005) + 1;
+    return *dice >> 32;
+}
+
 /* The weight of the edges between parts. */
 int64_t graph_cut(const struct graph *graph, const int *part);
 
