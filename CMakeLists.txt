@@ -11,6 +11,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" ANAX_TOP_LEVE
 
 option(ANAX_BUILD_TESTS "Build the tests" ${ANAX_TOP_LEVEL})
 option(ANAX_BUILD_EXAMPLES "Build the examples" ${ANAX_TOP_LEVEL})
+option(ANAX_BUILD_PYTHON "Build the Python package if Python's headers are found" ${ANAX_TOP_LEVEL})
 option(ANAX_WITH_HWLOC "Use hwloc if it is found" ON)
 option(ANAX_WITH_JANSSON "Use Jansson if it is found" ON)
 option(ANAX_WITH_FABRIC "Use libfabric if it is found" ON)
@@ -38,6 +39,10 @@ foreach(layer IN LISTS layers)
     get_filename_component(folder ${layer} DIRECTORY)
     add_subdirectory(${folder})
 endforeach()
+
+if(ANAX_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()
 
 if(ANAX_BUILD_EXAMPLES)
     add_subdirectory(examples)

@@ -5,12 +5,16 @@
 #include "transport/ofi/library.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SONAME "libfabric.so.1"
+#define STUB "libanax-fabric.so"
 
 /* The oldest interface that has all we use, so that any later library serves. */
 #define INTERFACE_VERSION FI_VERSION(1, 11)
@@ -28,11 +32,26 @@ static bool find(void *library, const char *name, void *function)
     return symbol != NULL;
 }
 
+/* The Python wheel brings a libfabric under another name, which a stub beside libanax links. */
+static void *open_bundled(void)
+{
+    Dl_info self;
+    char path[PATH_MAX];
+    const char *slash = dladdr(&loading, &self) ? strrchr(self.dli_fname, '/') : NULL;
+    if (!slash)
+        return NULL;
+    snprintf(path, sizeof path, "%.*s/" STUB, (int)(slash - self.dli_fname), self.dli_fname);
+    return access(path, F_OK) == 0 ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+}
+
+/* The system's library comes first, since it knows the machine's network. */
 static anax_status open_library(void)
 {
     void *library = dlopen(SONAME, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         library = dlopen(ANAX_FABRIC_LIBDIR "/" SONAME, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        library = open_bundled();
     if (library && find(library, "fi_getinfo", &libfabric.getinfo) &&
         find(library, "fi_freeinfo", &libfabric.freeinfo) &&
         find(library, "fi_dupinfo", &libfabric.dupinfo) &&

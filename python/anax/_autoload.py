@@ -1,0 +1,19 @@
+"""PyTorch calls `register` at the end of `import torch`, through the package's entry point.
+
+That may happen in the middle of `import anax.torch`, so this module stands apart from it.
+"""
+
+from typing import Any
+
+
+def _create(options: Any, _backend_options: object) -> Any:
+    from anax.torch._group import ProcessGroupAnax
+
+    return ProcessGroupAnax(options)
+
+
+def register() -> None:
+    import torch.distributed as dist
+
+    if dist.is_available():
+        dist.Backend.register_backend("anax", _create, extended_api=True, devices=["cpu"])

@@ -1,0 +1,41 @@
+"""The torch.distributed backend against Gloo, in two torchrun jobs on loopback."""
+
+import os
+import re
+import socket
+import subprocess
+import unittest
+from pathlib import Path
+
+import interpreters
+
+PYTHON = interpreters.with_torch()
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo", "ANAX_INTERFACE": "lo", "OMP_NUM_THREADS": "1"}
+
+
+def torchrun(ranks, *arguments):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [PYTHON, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
+    command += ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
+    command += [str(Path(__file__).with_name("torch_ranks.py")), *arguments]
+    done = subprocess.run(
+        command, env=os.environ | LOOPBACK, capture_output=True, text=True, check=False
+    )
+    print(done.stdout, flush=True)
+    return done
+
+
+class Backend(unittest.TestCase):
+    def test_two_ranks_that_exit_without_destroying_the_group(self):
+        done = torchrun(2)
+        self.assertEqual((done.returncode, done.stdout.count(": done")), (0, 2), done.stderr)
+
+    def test_three_ranks_of_which_one_is_killed(self):
+        done = torchrun(3, "--kill")
+        told = re.findall(r"rank (\d): told: .*rank 1 ", done.stdout)
+        self.assertEqual((done.stdout.count(": done"), sorted(told)), (3, ["0", "2"]), done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
