@@ -37,7 +37,7 @@ static inline size_t byte_order_mark_of(const char *text)
     return has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
 }
 
-/* Cuts off spaces, those that a web page has for them, and a comment. */
+/* Cuts off spaces, those that a web page has for them, a comment and quotes. */
 static inline char *ini_trim(char *text)
 {
     for (char *space = text; (space = strstr(space, "\xC2\xA0"));)
@@ -48,6 +48,8 @@ static inline char *ini_trim(char *text)
         end++;
     while (end > text && isblank((unsigned char)end[-1]))
         end--;
+    if (end - text >= 2 && strchr("\"'", *text) && end[-1] == *text)
+        text++, end--;
     *end = '\0';
     return text;
 }

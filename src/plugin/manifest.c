@@ -87,6 +87,15 @@ static anax_status take_signature(char **rest, const void *text, anax_manifest *
     return ANAX_OK;
 }
 
+/* Messages quote the manifest, so it must hold no commands to a terminal. */
+static bool is_plain_text(const char *text, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        if (text[i] != '\n' && (text[i] < ' ' || text[i] > '~'))
+            return false;
+    return true;
+}
+
 static anax_status parse(const void *text, size_t bytes, struct manifest *manifest)
 {
     anax_manifest *about = &manifest->about;
@@ -94,8 +103,8 @@ static anax_status parse(const void *text, size_t bytes, struct manifest *manife
     const char *format;
     if (!rest)
         return OUT_OF_MEMORY("its text");
-    if (strlen(rest) != bytes || !take_line(&rest, MANIFEST_HEADING, 1, &format))
-        return REFUSE("it is not text that starts with `" MANIFEST_HEADING "`");
+    if (!is_plain_text(text, bytes) || !take_line(&rest, MANIFEST_HEADING, 1, &format))
+        return REFUSE("it is not plain text that starts with `" MANIFEST_HEADING "`");
     if (strcmp(format, PATH("%d", PACKAGE_FORMAT)) != 0)
         return REFUSE("it has format %.8s, and this Anax reads %d", format, PACKAGE_FORMAT);
     TRY(take_name(&rest, "vendor", &about->vendor));

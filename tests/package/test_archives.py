@@ -61,6 +61,7 @@ def hostile_files(outside):
     yield "lacks", pack({"manifest": WHOLE["manifest"]})
     yield "format 2", pack({**WHOLE, "manifest": WHOLE["manifest"].replace(b" 1\n", b" 2\n", 1)})
     yield 'the vendor ".."', package(NEW, vendor="..")
+    yield "not plain text", package(NEW, name="\x1b[2J")
     yield "built for vax", package(NEW, machine="vax")
     yield "no folder that a package may have", package({"manifests/other.manifest": b""})
     yield "must be a folder", package({"share/a": b"", "share/a/b": b""})

@@ -119,6 +119,7 @@ class Loading(ShellTest):
         for text in (
             "\ufeff" + ENTRY.replace("\n", "\r\n"),
             ENTRY.replace("\n", "\r"),
+            ENTRY.replace(":", ':"').replace("\n", '"\n'),
             "[x]\n\n  Name : chain.so\u00a0 # ours\n\tPACKAGE_PATH: ./opp/vendors/cust/algorithms/",
             f"{foreign}\nname:chain.so\npackage_path:{self.vendor}/algorithms",
         ):

@@ -27,6 +27,13 @@ ENTRY = (
     "name:aicpu_hccl_custom_p2p.tar.gz\ninstall_path:2\noptional:true\n"
     "package_path:opp/vendors/cust/aicpu/kernel\nload_as_per_soc:false \n"
 )
+ACL_ERROR_INVALID_FILE = 100003
+LOAD = """
+import ctypes as c, sys
+option = (c.c_int32 * 8)(3, int(sys.argv[1]))  # ACL_RT_BINARY_LOAD_OPT_CPU_KERNEL_MODE
+options = (c.c_size_t * 2)(c.addressof(option), 1)
+print(c.CDLL("libhccl.so").aclrtBinaryLoadFromFile(b"copy.json", options, c.byref(c.c_void_p())))
+"""
 
 
 def free_port():
@@ -83,6 +90,17 @@ class QuickStart(ShellTest):
             self.does_not_load(f"{file} was altered")
             (self.vendor / file).write_bytes(original)
 
+    def load_a_copy_of_the_description(self):
+        if os.environ["ANAX_TEST_SANITIZE"]:
+            return  # Python cannot load a library with a sanitizer
+        shutil.copy(self.vendor / FIVE_FILES[2], self.folder / "copy.json")
+        shutil.copy(self.vendor / KERNEL, self.folder / "copy.so")
+        (self.folder / "load.py").write_text(LOAD)
+        self.assertEqual(self.shell(f"'{sys.executable}' load.py 0"), "0\n")
+        output = self.shell(f"'{sys.executable}' load.py 1")
+        self.assertIn("is in no package, so it is not signed", output)
+        self.assertEqual(output.split()[-1], str(ACL_ERROR_INVALID_FILE))
+
     def two_processes(self, addresses, port, places=("", "")):
         devices = [{"device_id": "0", "rank_id": str(rank), "host_port": port} for rank in (0, 1)]
         servers = [
@@ -121,6 +139,7 @@ class QuickStart(ShellTest):
         self.follow_the_page()
         self.sign_instead()
         self.alter()
+        self.load_a_copy_of_the_description()
         self.run_as_processes()
         self.shell("anax op remove p2p")
         self.assertEqual(list((self.home / "opp/vendors").iterdir()), [])
