@@ -14,8 +14,9 @@ ANAX_BEGIN_DECLS
  * only the pages that are touched. */
 ANAX_API anax_status anax_window_create(anax_comm *comm, size_t bytes, anax_window **window);
 
-/* Local. None of this rank's pending tasks may use the window, and no rank on another host may use
- * this rank's part any more. NULL is allowed. */
+/* Not collective. None of this rank's pending tasks may use the window, and no rank on another host
+ * may use this rank's part any more. It may wait for the hosts of ranks that have used it, which
+ * answer without a call; if that times out, the communicator fails. NULL is allowed. */
 ANAX_API anax_status anax_window_destroy(anax_window *window);
 
 /* Where the part of `rank` starts. It is aligned to a page. */
