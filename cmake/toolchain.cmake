@@ -28,7 +28,7 @@ elseif(ANAX_SANITIZE)
     message(FATAL_ERROR "ANAX_SANITIZE is '${ANAX_SANITIZE}'; use address or thread")
 endif()
 if(ANAX_SANITIZE)
-    add_compile_options(${ANAX_SANITIZER_FLAGS} -O2 -g1 -fno-omit-frame-pointer)
+    add_compile_options(${ANAX_SANITIZER_FLAGS} -O1 -g1 -fno-omit-frame-pointer)
     add_link_options(${ANAX_SANITIZER_FLAGS})
 endif()
 

@@ -34,6 +34,8 @@ long             slurm-client           has_program srun
 long             slurm-wlm-basic-plugins compgen -G "/usr/lib/*/slurm-wlm/mpi_pmix*.so"
 long             munge                  has_program munged
 long             libsimgrid-dev         has_library simgrid
+test             openssl                has_program openssl
+test             binutils               has_program addr2line
 test             libcmocka-dev          has_library cmocka
 test             g++                    has_program ${CXX:-c++}
 test,lint,bench  python3                has_program python3
