@@ -1,4 +1,4 @@
-"""What each rank runs under torchrun. With --kill, the job ends with the death of rank 1."""
+"""What each rank runs under torchrun. --brief leaves out Gloo; --kill ends with rank 1 dead."""
 
 import os
 import signal
@@ -140,7 +140,9 @@ def main():
     warnings.simplefilter("ignore", FutureWarning)
     dist.init_process_group("anax", timeout=timedelta(minutes=3))
     expect.assertEqual((dist.get_backend(), dist.group.WORLD.name()), ("anax", "anax"))
-    compare_with_gloo()
+    if "--brief" not in sys.argv:
+        compare_with_gloo()
+        torch_training.check_tensor_parallel()
     check_what_gloo_lacks()
     check_refusals()
     check_timeouts()

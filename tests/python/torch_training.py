@@ -3,8 +3,10 @@
 import torch
 import torch.distributed as dist
 from torch import nn
-from torch.distributed.device_mesh import DeviceMesh
+from torch.distributed.algorithms.ddp_comm_hooks import powerSGD_hook
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.fsdp import fully_shard
+from torch.distributed.tensor import parallel
 from torch.utils.data import DataLoader, DistributedSampler, TensorDataset
 
 
@@ -20,6 +22,14 @@ def ddp(group):
     return nn.parallel.DistributedDataParallel(
         model, process_group=group, bucket_cap_mb=0.005, find_unused_parameters=True
     )
+
+
+def ddp_with_chained_futures(group):
+    """PowerSGD waits for further collectives inside the callbacks of futures."""
+    model = nn.parallel.DistributedDataParallel(make_model(), process_group=group)
+    state = powerSGD_hook.PowerSGDState(group, 2, start_powerSGD_iter=2)
+    model.register_comm_hook(state, powerSGD_hook.powerSGD_hook)
+    return model
 
 
 def fsdp2(group):
@@ -47,10 +57,20 @@ def losses(model):
     return torch.tensor(found)
 
 
+def check_tensor_parallel():
+    torch.manual_seed(0)
+    model, x = nn.Sequential(nn.Linear(5, 12), nn.ReLU(), nn.Linear(12, 3)), torch.randn(4, 5)
+    want, weight = model(x), model[0].weight.detach().clone()
+    plan = {"0": parallel.ColwiseParallel(), "2": parallel.RowwiseParallel()}
+    parallel.parallelize_module(model, init_device_mesh("cpu", (dist.get_world_size(),)), plan)
+    torch.testing.assert_close(model(x) + 0, want)
+    assert torch.equal(model[0].weight.full_tensor(), weight)
+
+
 def compare(group, gloo):
     """Returns the largest relative difference between the losses."""
     worst = 0.0
-    for wrap in (ddp, fsdp2):
+    for wrap in (ddp, ddp_with_chained_futures, fsdp2):
         got, want = losses(wrap(group)), losses(wrap(gloo))
         assert want[6:].mean() < want[:6].mean(), f"{wrap.__name__} does not learn: {want}"
         torch.testing.assert_close(got, want, rtol=1e-5, atol=0)
