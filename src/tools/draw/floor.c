@@ -136,10 +136,10 @@ static void lay_out(struct floor *floor, struct box box)
         floor->columns = MAX(floor->columns, stand->column + 1);
     }
     floor->pitch_x = MIN(box.width / floor->columns, 160);
-    floor->pitch_y = MIN(box.height / floor->rows, 3 * floor->pitch_x);
+    floor->pitch_y = MIN(box.height / floor->rows, MIN(3 * floor->pitch_x, 260));
     floor->font = MIN(MIN(floor->pitch_x * 0.38, floor->pitch_y * 0.16), 15);
     floor->first = (struct box){
-        .x = box.x,
+        .x = box.x + (box.width - floor->columns * floor->pitch_x) / 2,
         .y = box.y + (box.height - floor->rows * floor->pitch_y) / 2 + 1.5 * floor->font,
         .width = floor->pitch_x - MAX(0.08 * floor->pitch_x, MIN(0.13 * floor->pitch_x, 4)),
         .height = floor->pitch_y - 3 * floor->font,

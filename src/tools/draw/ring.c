@@ -45,7 +45,7 @@ static void write_chord(const struct ring *ring, int a, int b)
     const struct point from = chord_end(ring, a, b);
     const struct point to = chord_end(ring, b, a);
     /* The nearer two groups are, the closer to the rim their chord stays. */
-    const double pull = 0.28 + 0.42 * hypot(to.x - from.x, to.y - from.y) / (2 * ring->radius);
+    const double pull = 0.23 + 0.47 * hypot(to.x - from.x, to.y - from.y) / (2 * ring->radius);
 
     fprintf(ring->to, "M%.1f %.1fQ%.1f %.1f %.1f %.1f", from.x, from.y,
             ring->x * pull + (from.x + to.x) / 2 * (1 - pull),
@@ -90,7 +90,7 @@ static int draw_wiring(const struct ring *ring, bool in_job, const char *colour,
 static unsigned shade(double fraction)
 {
     static const double stops[][3] = {
-        {250, 222, 140}, {246, 160, 62}, {219, 80, 62}, {146, 34, 96}, {48, 16, 78}};
+        {247, 212, 112}, {246, 160, 62}, {219, 80, 62}, {146, 34, 96}, {48, 16, 78}};
     const size_t last = LENGTH(stops) - 1;
     const double at = MIN(fraction, 1) * (double)last;
     const size_t low = MIN((size_t)at, last - 1);

@@ -11,7 +11,7 @@
 /* Effort is counted in arcs and not in seconds, so that results repeat. */
 enum {
     REFINING_PER_ARC = 200,
-    MOST_REFINING = 100 << 20,
+    MOST_REFINING = 48 << 20,
     BISECTING_ARCS = 4 << 20,
     MOST_BISECTIONS = 24,
     PARTITIONING_ARCS = 1 << 17,
@@ -45,6 +45,9 @@ static anax_status refine_trial(struct search *search)
     const struct division *division = search->division;
     const int64_t work = (int64_t)REFINING_PER_ARC * graph_arc_count(division->graph);
 
+    /* Refining would not make up for so bad a start. */
+    if (graph_cut(division->graph, search->trial) - search->least_cut > search->least_cut / 4)
+        return ANAX_OK;
     TRY(refine(division->graph, &division->parts, MIN(work, MOST_REFINING), search->trial));
     keep_if_best(search);
     return ANAX_OK;
@@ -65,23 +68,19 @@ static int attempts(const struct division *division, int arcs, int most)
     return division->is_thorough ? MIN(1 + arcs / graph_arc_count(division->graph), most) : 1;
 }
 
-/* These starts cost little, so only the best of them is refined. */
-static anax_status try_plain_starts(struct search *search)
+/* These starts cost little, so only the best so far is refined. */
+static anax_status try_grid(struct search *search)
 {
     const struct division *division = search->division;
     const struct graph *graph = division->graph;
+    const unsigned variant = (unsigned)division->options->seed * MOST_BISECTIONS;
 
-    fill_in_turn(&division->parts, NULL, search->trial);
+    TRY(tile_grid(graph, division->pattern, division->ranks, &division->parts, search->trial));
     keep_if_best(search);
-    if (division->pattern) {
-        TRY(tile_grid(graph, division->pattern, division->ranks, &division->parts, search->trial));
+    for (int i = 0; i < attempts(division, BISECTING_ARCS, MOST_BISECTIONS); i++) {
+        TRY(bisect_grid(graph, division->pattern, division->ranks, &division->parts,
+                        i == 0 ? 0 : variant + (unsigned)i, search->trial));
         keep_if_best(search);
-        for (int i = 0; i < attempts(division, BISECTING_ARCS, MOST_BISECTIONS); i++) {
-            const unsigned variant = (unsigned)division->options->seed * MOST_BISECTIONS;
-            TRY(bisect_grid(graph, division->pattern, division->ranks, &division->parts,
-                            i == 0 ? 0 : variant + (unsigned)i, search->trial));
-            keep_if_best(search);
-        }
     }
     memcpy(search->trial, search->best, (size_t)graph->count * sizeof *search->trial);
     return refine_trial(search);
@@ -111,9 +110,17 @@ static anax_status try_starts(struct search *search)
     const struct division *division = search->division;
     const int partitions = attempts(division, PARTITIONING_ARCS, MOST_PARTITIONS);
 
-    TRY(try_plain_starts(search));
+    /* The present order comes first, and so wins a tie. */
+    fill_in_turn(&division->parts, NULL, search->trial);
+    keep_if_best(search);
+    if (division->pattern)
+        TRY(try_grid(search));
     for (int attempt = 0; attempt < partitions && search->least_cut > 0; attempt++) {
         TRY(partition(division, attempt, search->trial));
+        TRY(refine_trial(search));
+    }
+    if (!division->pattern) {
+        fill_in_turn(&division->parts, NULL, search->trial);
         TRY(refine_trial(search));
     }
     return division->is_thorough ? anneal_best(search) : ANAX_OK;

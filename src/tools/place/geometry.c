@@ -40,7 +40,7 @@ struct bisection {
     int dimensions;
     /* The vertices in their order along each dimension. Those of a region are the same range in
      * all of them, and `part` holds the start of that range until the region is one part. */
-    int *sorted[ANAX_MAX_DIMENSIONS];
+    int *sorted;
     int *part;
     int *position;  /* scratch for each vertex */
     uint64_t *deck; /* the parts; those of a region are a range */
@@ -52,6 +52,11 @@ struct region {
     int first_part, parts;
 };
 
+static int *sorted_along(const struct bisection *bisection, int dimension)
+{
+    return bisection->sorted + (size_t)dimension * (size_t)bisection->graph->count;
+}
+
 static int roll(struct bisection *bisection, int sides)
 {
     return (int)(roll_dice(&bisection->dice) * (uint64_t)sides >> 32);
@@ -61,7 +66,7 @@ static int roll(struct bisection *bisection, int sides)
 static void cuts_along(struct bisection *bisection, const struct region *region, int dimension,
                        int count, int64_t cuts[2])
 {
-    const int *vertices = bisection->sorted[dimension] + region->first;
+    const int *vertices = sorted_along(bisection, dimension) + region->first;
     const struct graph *graph = bisection->graph;
     const int rest = region->count - count;
 
@@ -84,14 +89,14 @@ static void cuts_along(struct bisection *bisection, const struct region *region,
 static void split(struct bisection *bisection, const struct region *region, int dimension,
                   bool from_end, int count)
 {
-    const int *along = bisection->sorted[dimension] + region->first;
+    const int *along = sorted_along(bisection, dimension) + region->first;
     int *others = bisection->position;
 
     for (int i = 0; i < region->count; i++)
         if (from_end ? i < region->count - count : i >= count)
             bisection->part[along[i]] = region->first + count;
     for (int d = 0; d < bisection->dimensions; d++) {
-        int *vertices = bisection->sorted[d] + region->first;
+        int *vertices = sorted_along(bisection, d) + region->first;
         int front = 0, back = 0;
         for (int i = 0; i < region->count; i++) {
             if (bisection->part[vertices[i]] == region->first)
@@ -168,18 +173,17 @@ anax_status bisect_grid(const struct graph *graph, const anax_pattern *pattern, 
     };
     const bool has_memory = bisection.position && bisection.deck;
     if (has_memory) {
-        int *first = bisection.position + scratch;
-        for (int d = 0; d < pattern->dimensions; d++) {
-            bisection.sorted[d] = first + (size_t)d * count;
-            sort_along(pattern, ranks, graph->count, d, bisection.position, bisection.sorted[d]);
-        }
+        bisection.sorted = bisection.position + scratch;
+        for (int d = 0; d < pattern->dimensions; d++)
+            sort_along(pattern, ranks, graph->count, d, bisection.position,
+                       sorted_along(&bisection, d));
         for (int p = 0; p < parts->count; p++)
             bisection.deck[p] = keyed(variant ? (uint64_t)roll(&bisection, 1 << 30) : 0, p);
         qsort(bisection.deck, (size_t)parts->count, sizeof *bisection.deck, compare_keys);
         bisect(&bisection, (struct region){0, graph->count, 0, parts->count});
         for (int i = 0, at = 0; i < parts->count; i++)
             for (const int end = at + parts->sizes[item_of(bisection.deck[i])]; at < end; at++)
-                part[first[at]] = item_of(bisection.deck[i]);
+                part[bisection.sorted[at]] = item_of(bisection.deck[i]);
     }
     free(bisection.position);
     free(bisection.deck);

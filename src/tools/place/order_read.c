@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SEPARATORS ",; \t"
+#define SEPARATORS ",;\" \t"
 
 struct order_reader {
     struct source *source;
@@ -54,8 +54,8 @@ static anax_status read_mpich_line(struct order_reader *reader, char *line)
 
         if (dash)
             *dash = '\0';
-        if (!read_whole_number(trim_field(item), &first) ||
-            !read_whole_number(trim_field(dash ? dash + 1 : item), &last) || last < first)
+        if (!read_whole_number(item, &first) || !read_whole_number(dash ? dash + 1 : item, &last) ||
+            last < first)
             return REFUSE("'%.20s%s%.20s' is neither a rank nor a rising range", item,
                           dash ? "-" : "", dash ? dash + 1 : "");
         for (int rank = first; rank <= last; rank++) {
@@ -108,11 +108,12 @@ static anax_status recognise_order(const struct source *source, anax_order_forma
     copy.rest = copy.text;
 
     const char *line = source_next_line(&copy);
-    if (!line || line[strspn(line, "0123456789-\"" SEPARATORS)] == '\0' ||
-        strchr(SEPARATORS, line[strspn(line, "0123456789")]))
+    const char *first = line ? line + strspn(line, SEPARATORS) : "";
+    /* Its first item is a number or a range, or there is none. */
+    if (strspn(first, "0123456789-") == strcspn(first, SEPARATORS))
         *format = ANAX_ORDER_MPICH;
     else
-        *format = is_rankfile_line(line) ? ANAX_ORDER_OPENMPI : ANAX_ORDER_SLURM;
+        *format = is_rankfile_line(first) ? ANAX_ORDER_OPENMPI : ANAX_ORDER_SLURM;
     source_close(&copy);
     return ANAX_OK;
 }
