@@ -55,7 +55,7 @@ class Lumi(PlaceTest):
         print(
             f"median saving: {slowest:.1%} if the longest side varies slowest, else {fastest:.1%}"
         )
-        self.assertGreaterEqual(slowest, 0.23)
+        self.assertGreaterEqual(slowest, 0.235)
         self.assertGreaterEqual(fastest, 0.30)
 
 
