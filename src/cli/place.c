@@ -86,6 +86,23 @@ static struct request parse(char **argv)
     return request;
 }
 
+/* Whether srun's block distribution gives the job's slots: it takes all nodes in their order, and
+ * the first get the remainder. */
+static bool has_block_slots(const struct job *job)
+{
+    int count, slot = 0;
+    const int *nodes = anax_allocation_nodes(job->allocation, &count);
+
+    for (int i = 0; i < count; i++) {
+        if (i > 0 && nodes[i] < nodes[i - 1])
+            return false;
+        for (int left = job->ranks / count + (i < job->ranks % count); left > 0; left--)
+            if (job->slot_nodes[slot++] != nodes[i])
+                return false;
+    }
+    return true;
+}
+
 static void save_order(const struct request *request, const struct job *job, const int *order)
 {
     struct atomic_file file;
@@ -93,6 +110,9 @@ static void save_order(const struct request *request, const struct job *job, con
     atomic_file_open(&file, request->output);
     finish_output(&file, anax_order_write(job->machine, job->ranks, job->slot_nodes, order,
                                           &request->file, file.stream));
+    if (request->file.format == ANAX_ORDER_MPICH && !has_block_slots(job))
+        report("warning: the file names no hosts, and srun's block distribution would fill these "
+               "nodes in another way; --format slurm does not depend on that");
 }
 
 int command_place(char **argv)

@@ -85,6 +85,16 @@ class Placing(PlaceTest):
             self.anax("place", *ring, "--nodes", *nodes)
             self.assertEqual([self.read("out").count(h) for h in ("00000", "00384")], counts)
 
+    def test_slots_that_srun_would_not_give_get_a_warning(self):
+        ring = ("--machine", "theta", "--pattern", "ring", "-o", "out", "-n", 9, "--nodes")
+        self.assertEqual(self.anax("place", *ring, "0-3").stderr, "")
+        for nodes in (("0-3", "--ranks-per-node", 4), ("2,3,0,1",)):
+            self.assertIn("--format slurm", self.anax("place", *ring, *nodes).stderr)
+
+    def test_a_service_node_is_refused(self):
+        job = ("--machine", "cori", "--nodes", "1-12", "--pattern", "ring")
+        self.assertIn("nid00001, which is a service node", self.refusal(*job))
+
     def test_matrices_as_people_save_them(self):
         forms = [
             PAIRS,

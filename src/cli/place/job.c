@@ -57,6 +57,16 @@ static void check_options(const struct job_options *options, bool has_traffic)
         fail_usage("--bytes, --weights and --open need a --pattern");
 }
 
+static void require_usable_nodes(const struct job *job)
+{
+    for (int slot = 0; slot < job->ranks; slot++) {
+        const anax_node *node = anax_machine_node(job->machine, job->slot_nodes[slot]);
+        if (node->flags & (ANAX_NODE_SERVICE | ANAX_NODE_DOWN))
+            fail("no rank can run on %s, which is %s", node->host,
+                 node->flags & ANAX_NODE_SERVICE ? "a service node" : "down");
+    }
+}
+
 struct job job_open(const struct job_options *options)
 {
     const bool has_traffic = options->pattern.pattern || options->pattern.matrix;
@@ -72,6 +82,7 @@ struct job job_open(const struct job_options *options)
                                           options->bytes ? (double)options->bytes : USUAL_BYTES);
     job.ranks = anax_traffic_ranks(job.traffic);
     job.slot_nodes = slots_of_allocation(job.allocation, job.ranks, options->per_node);
+    require_usable_nodes(&job);
     if (options->order) {
         job.order = allocate((size_t)job.ranks, sizeof *job.order);
         require(anax_order_read(job.machine, job.ranks, job.slot_nodes, options->order, job.order));
