@@ -13,3 +13,8 @@ endforeach()
 add_executable(test_fuzz_readers ../fuzz/readers_replay.c ../fuzz/readers.c)
 target_link_libraries(test_fuzz_readers PRIVATE anax_tools_objects anax_objects anax_test_support)
 anax_add_test(fuzz/readers test_fuzz_readers)
+
+add_executable(test_topo_rank_graph test_rank_graph.c)
+target_include_directories(test_topo_rank_graph PRIVATE ../hccl)
+target_link_libraries(test_topo_rank_graph PRIVATE hccl_test_support)
+anax_add_test(topo/rank_graph test_topo_rank_graph)
