@@ -73,6 +73,11 @@ class CoordsTest(TopoTest):
         self.assert_refused(message, "coords", "-j", 7, env=settings)
         self.assert_refused("not a job's id", "coords", "-j", "--all", env=settings)
 
+    def test_array_of_which_some_parts_wait(self):
+        parts = "printf 'None assigned\\nnid00012\\nNone assigned\\nnid00020\\n'"
+        rows = self.rows("-j", 7, env=self.slurm(squeue="exit 1", sacct=parts))
+        self.assertEqual([row[0] for row in rows], ["12", "20"])
+
     def test_refusals(self):
         for nodes, message in (
             ("13056", "cori has no node '13056'"),
@@ -146,6 +151,21 @@ class ExportTest(TopoTest):
             read = partitions(self.rows("--from", "t.conf"))
             self.assertTrue(read == partitions(self.rows("--machine", name)))
 
+    def test_topology_conf_that_agrees_with_the_machine_keeps_its_network(self):
+        self.topo("export", "topology.conf", "--machine", "edison", "-o", "t.conf")
+        for command in ("coords", "links"):
+            both = self.topo(command, "--machine", "edison", "--from", "t.conf")
+            self.assertTrue(both == self.topo(command, "--machine", "edison"), command)
+
+        def places(*leaves):
+            tree = "".join(f"SwitchName=s{i} Nodes=nid00{n}\n" for i, n in enumerate(leaves))
+            return [row[4:6] for row in self.rows("--machine", "lumi-g", "--from", self.save(tree))]
+
+        self.assertEqual(places("[5250,5270]", "6719"), [["2", "0"], ["2", "1"], ["13", "6"]])
+        # Where they differ, the tree is right.
+        self.assertEqual(places("[5250,6719]"), [["0", "0"], ["0", "0"]])
+        self.assertEqual(places("5250", "5270"), [["0", "0"], ["1", "0"]])
+
 
 @needs_jansson
 class MachineFileTest(TopoTest):
@@ -186,7 +206,8 @@ class MachineFileTest(TopoTest):
         ):
             self.assert_refused(message, "show", "--machine", self.machine(**fields))
         self.assert_refused("input:2:", "show", "--machine", self.save('{\n"format": }'))
-        self.assert_refused("topo export json", "show", "--machine", self.save(record(1)))
+        for dump in (record(1), b"\x1f\x8b\x08{"):
+            self.assert_refused("topo export json", "show", "--machine", self.save(dump))
 
 
 class DiscoverTest(TopoTest):
@@ -202,6 +223,13 @@ class DiscoverTest(TopoTest):
         )
         found = [(row[0], row[4]) for row in self.rows("--from", "hosts.csv")]
         self.assertEqual(found, [("5250", "2"), ("6718", "13")])
+
+    @needs_jansson
+    def test_assumed_groups_are_not_written(self):
+        table = self.save("a x3001c0s1b0n0\nb x3002c0s1b0n0\n")
+        self.topo("export", "--from", table, "-o", "m.json")
+        self.discover(env={"ANAX_MACHINE": "m.json", "ANAX_NODES": "a*2,b"})
+        self.assertIn("\n2,b,x3002c0s1b0n0,\n", (self.folder / "hosts.csv").read_text())
 
     def test_unknown_hosts_have_no_group(self):
         if Path("/etc/cray/xname").exists() or Path("/proc/cray_xt").exists():

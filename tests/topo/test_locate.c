@@ -163,6 +163,12 @@ static void a_process_learns_its_name_and_coordinates(void **state)
                         "/etc/cray/xname: x1102c0s1b0n0 5250 2 0 -1");
     assert_string_equal(describe(VIEW(.machine = "lumi-c", .host = "nid001256")),
                         "the host name:  1256 1 -1 -1");
+    /* These models assume which NID an xname has. */
+    assert_string_equal(
+        describe(VIEW(.machine = "lumi-c", .xname = "x1003c0s1b0n0", .host = "nid001256")),
+        "/etc/cray/xname: x1003c0s1b0n0 1256 1 -1 -1");
+    assert_string_equal(describe(VIEW(.machine = "frontier", .xname = "x2001c3s0b0n0")),
+                        "/etc/cray/xname: x2001c3s0b0n0 -1 1 3 -1");
 }
 
 static void place_on_cori(int rank, const void *nodes)

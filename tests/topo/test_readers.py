@@ -218,7 +218,7 @@ class ReaderTest(TopoTest):
             *as_saved("# job\nnid00007\nnid0000[3-4] # two\n"),
             "NODELIST\nnid00007\nnid00003\nnid00004\n",
             'export SLURM_JOB_NODELIST="nid[00007,000\n03-00004]"',
-            "nid00007*2,3\nnid00004 slots=8 max_slots=9\nnid00003:4\n",
+            "nid00007*2,3\nnid00004 slots=8 max_slots=9\nnid00003:4\nnid00009 slots=0\n",
             "c0-0c0s1n3\n3\nc0-0c0s1n0\n",
             "rank 1=nid00003 slot=0\nrank 2=nid00004 slot=0\nrank 0=nid00007 slot=0:1-2\n",
             "rank,host\n2,nid00004\n0,nid00007\n1,nid00003\n",

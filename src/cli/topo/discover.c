@@ -47,6 +47,9 @@ static struct card own_card(const anax_machine *machine, int rank)
     require(anax_locate(machine, rank, &location));
     memcpy(card.name, location.name, sizeof card.name);
     card.x = location.x;
+    /* Whoever reads the table takes its groups for facts. */
+    if (machine && anax_machine_describe(machine)->assumed & ANAX_ASSUMED_GROUPS && *card.name)
+        card.x = -1;
     if (location.node >= 0 && strcmp(location.source, "ANAX_NODES") == 0)
         snprintf(card.host, sizeof card.host, "%s",
                  anax_machine_node(machine, location.node)->host);

@@ -167,6 +167,8 @@ static anax_status add_line(struct gathering *gathering, char *line)
     TRY(anax_hostlist_visit(line, add_name, gathering));
     if (count && allocation->entry_count != first + 1)
         return REFUSE("a count of ranks follows one host");
+    if (repeats == 0)
+        allocation->entry_count = first;
     for (int i = 1; i < repeats; i++)
         TRY(add_entry(gathering, allocation->entries[first]));
     return ANAX_OK;

@@ -58,6 +58,17 @@ static char *read_back(int fd, char *text, size_t capacity)
     return text + strspn(text, " \n");
 }
 
+/* Each part of an array has a line, and one that has no nodes may say so in words. */
+static void blank_waiting_parts(char *answer)
+{
+    for (char *line = answer; *(line += strspn(line, " \n"));) {
+        const size_t length = strcspn(line, "\n");
+        if (*line == '(' || strncmp(line, "None assigned", 13) == 0)
+            memset(line, ' ', length);
+        line += length;
+    }
+}
+
 static anax_status run(char *const *command, int output, int errors, char *answer)
 {
     char complaint[200];
@@ -73,10 +84,11 @@ static anax_status run(char *const *command, int output, int errors, char *answe
         return REFUSE("%s failed: %.*s", command[0], (int)strcspn(text, "\n"), text);
     }
 
-    const char *nodes = read_back(output, answer, MAX_ANSWER_BYTES);
+    read_back(output, answer, MAX_ANSWER_BYTES);
     if (strlen(answer) == MAX_ANSWER_BYTES - 1)
         return REFUSE("%s printed more than %d bytes", command[0], MAX_ANSWER_BYTES - 2);
-    if (!*nodes || *nodes == '(' || strncmp(nodes, "None assigned", 13) == 0)
+    blank_waiting_parts(answer);
+    if (!answer[strspn(answer, " \n")])
         return REFUSE("%s knows no nodes of it", command[0]);
     return ANAX_OK;
 }

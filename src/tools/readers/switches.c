@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { MAX_DEPTH = 16, USUAL_CABLES = 4, CABINETS_PER_ROW = 12 };
+enum level { GROUP, CHASSIS, ROUTER };
 
 struct tree_switch {
     const char *name;
@@ -143,7 +144,6 @@ static anax_status list_nodes(struct switch_tree *tree, struct listing *listing)
 static anax_status place_node(struct draft *draft, const struct switch_tree *tree, int leaf,
                               anax_node_spec *node)
 {
-    enum { GROUP, CHASSIS, ROUTER };
     anax_shape *shape = &draft->spec.shape;
     struct tree_switch *path[MAX_DEPTH] = {&tree->switches[leaf]}; /* upwards */
     int depth = 1;
@@ -182,6 +182,70 @@ static anax_status place_node(struct draft *draft, const struct switch_tree *tre
     return ANAX_OK;
 }
 
+/* A node's group, chassis or router, as a number that no other of them has. */
+static int64_t part_in_tree(const anax_node_spec *node, enum level level)
+{
+    return (int64_t)node->x << 42 | (int64_t)(level >= CHASSIS ? node->chassis : 0) << 21 |
+           (level == ROUTER ? node->blade : 0);
+}
+
+/* Whether the tree and the base divide the nodes alike. `part_of` has room for the base's routers.
+ */
+static bool divides_alike(const struct draft *draft, const struct switch_tree *tree,
+                          enum level level, int64_t *part_of)
+{
+    int parts_in_tree = 0;
+    int parts_in_base = 0;
+
+    memset(part_of, -1, (size_t)anax_machine_describe(draft->base)->routers * sizeof *part_of);
+    for (int i = 0; i < draft->listing.count; i++) {
+        const anax_node *known = draft_base_node(draft, draft->nodes[i].host);
+        if (!known)
+            return false;
+        int64_t *part = &part_of[(int[]){known->group, known->chassis, known->router}[level]];
+        if (*part >= 0 && *part != part_in_tree(&draft->nodes[i], level))
+            return false;
+        parts_in_base += *part < 0;
+        *part = part_in_tree(&draft->nodes[i], level);
+    }
+    for (int i = 0; i < tree->count; i++)
+        parts_in_tree += tree->switches[i].number[level] != ABSENT;
+    return parts_in_tree == parts_in_base;
+}
+
+/* A tree has no cabling and no slots, so those of a base that agrees with it are better. */
+static anax_status agrees_with_base(const struct draft *draft, const struct switch_tree *tree,
+                                    bool *agrees)
+{
+    const anax_machine_info *base = anax_machine_describe(draft->base);
+    const unsigned untold = draft->spec.assumed;
+    int64_t *part_of = calloc((size_t)base->routers, sizeof *part_of);
+
+    if (!part_of)
+        return OUT_OF_MEMORY("a tree of switches");
+    *agrees =
+        !(base->assumed & ANAX_ASSUMED_HOST_NAMES) && divides_alike(draft, tree, GROUP, part_of) &&
+        (untold & ANAX_ASSUMED_NODE_CHASSIS || divides_alike(draft, tree, CHASSIS, part_of)) &&
+        (untold & ANAX_ASSUMED_NODE_ROUTERS || divides_alike(draft, tree, ROUTER, part_of));
+    free(part_of);
+    return ANAX_OK;
+}
+
+static void move_into_base(struct draft *draft)
+{
+    draft_take_network(draft);
+    draft->spec.node_count = draft->listing.count;
+    for (anax_node_spec *node = draft->nodes; node < draft->nodes + draft->listing.count; node++) {
+        const anax_node *known = draft_base_node(draft, node->host);
+        node->name = known->name;
+        node->nid = known->nid;
+        node->x = known->x;
+        node->chassis = known->y;
+        node->blade = known->blade;
+        node->position = known->position;
+    }
+}
+
 static anax_status draft_tree(struct draft *draft, struct switch_tree *tree, enum format format)
 {
     struct source *source = draft->source;
@@ -202,8 +266,12 @@ static anax_status draft_tree(struct draft *draft, struct switch_tree *tree, enu
     draft_assume_cables(draft, USUAL_CABLES, ANAX_MAX_LINKS / 4 / draft->spec.group_count);
     if (draft->base) {
         const anax_machine_info *base = anax_machine_describe(draft->base);
+        bool agrees;
         draft->spec.shape.nics_per_node = base->shape.nics_per_node;
         draft->spec.cables_per_pair *= base->links_per_cable;
+        TRY(agrees_with_base(draft, tree, &agrees));
+        if (agrees)
+            move_into_base(draft);
     }
     return ANAX_OK;
 }

@@ -41,7 +41,8 @@ static void cori(struct draft *draft)
     const int interactive = 3;
 
     start_xc(draft, 34, 12, 6);
-    draft->spec.description = "NERSC's Cray XC40. Of its service nodes, only the first are known.";
+    draft->spec.description = "NERSC's Cray XC40. It had 2388 Haswell and 9688 KNL compute nodes, "
+                              "in slots not published.";
     draft->spec.assumed |= ANAX_ASSUMED_CABLING;
     add_nodes(draft, service, "service", 0)->first.flags =
         ANAX_NODE_SERVICE | ANAX_NODE_INTERACTIVE;

@@ -373,6 +373,13 @@ static anax_status read_machine(json_t *root, struct draft *draft, anax_machine 
                     read_parameters(json_object_get(root, "parameters"), *machine));
 }
 
+static bool starts_as_object(const char *text, size_t bytes)
+{
+    while (bytes > 0 && *text && strchr(" \t\r\n", *text))
+        text++, bytes--;
+    return bytes > 0 && *text == '{';
+}
+
 anax_status anax_machine_parse(const char *text, size_t bytes, const char *origin,
                                anax_machine **machine)
 {
@@ -389,11 +396,13 @@ anax_status anax_machine_parse(const char *text, size_t bytes, const char *origi
                       MAX_MACHINE_FILE_BYTES >> 20);
     const size_t skipped = bytes >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
     json_t *root = json_loadb(text + skipped, bytes - skipped, JSON_REJECT_DUPLICATES, &error);
+    if (!root && !starts_as_object(text + skipped, bytes - skipped))
+        return REFUSE(
+            "%s:%d: this is not a machine file, which is JSON in UTF-8; `anax topo export "
+            "json --from FILE` turns a dump into one",
+            origin, error.line);
     if (!root)
-        return REFUSE("%s:%d: %s%s", origin, error.line, error.text,
-                      memchr(text, '{', bytes) ? ""
-                                               : "; `anax topo export json --from FILE` turns a "
-                                                 "dump into a machine file");
+        return REFUSE("%s:%d: %s", origin, error.line, error.text);
 
     const anax_status status = error_in(origin, read_machine(root, &draft, &made));
     if (status == ANAX_OK)

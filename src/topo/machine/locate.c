@@ -102,20 +102,19 @@ static void find_by_system(const struct query *query, struct finding *finding)
     finding->has_address = finding->source != NULL;
     if (!machine)
         return;
-    if (finding->has_address)
-        finding->node = anax_machine_node(machine, machine_lookup(machine, name));
 
     /* An address that the machine lacks shows that it is another machine, unless it has no names
-     * to go by. A host name that is a mere number is no NID. */
+     * to go by: then the host name comes first. One that is a mere number is no NID. */
     const bool lacks_names = machine->info.assumed & ANAX_ASSUMED_CABINET_NUMBERS ||
                              machine->info.family == ANAX_FAMILY_GENERIC;
-    if (finding->node || (finding->has_address && !lacks_names) ||
-        machine->info.assumed & ANAX_ASSUMED_HOST_NAMES ||
-        !query->host[strspn(query->host, "0123456789")])
-        return;
-    finding->node = anax_machine_node(machine, machine_lookup(machine, query->host));
+    if ((!finding->has_address || lacks_names) &&
+        !(machine->info.assumed & ANAX_ASSUMED_HOST_NAMES) &&
+        query->host[strspn(query->host, "0123456789")])
+        finding->node = anax_machine_node(machine, machine_lookup(machine, query->host));
     if (finding->node && !finding->source)
         finding->source = by_host;
+    if (!finding->node && finding->has_address)
+        finding->node = anax_machine_node(machine, machine_lookup(machine, name));
 }
 
 static anax_status find(const struct query *query, struct finding *finding)
@@ -250,7 +249,7 @@ static void describe(const struct query *query, const struct finding *finding,
         if (!finding->has_address && !(assumed & ANAX_ASSUMED_CABINET_NUMBERS) &&
             anax_address_parse(node->name, NULL))
             snprintf(location->name, sizeof location->name, "%s", node->name);
-        location->nid = node->nid;
+        location->nid = assumed & ANAX_ASSUMED_HOST_NAMES ? nid_of_system(query) : node->nid;
         location->node = (int)(node - query->machine->nodes);
         location->x = node->x;
         location->y = assumed & ANAX_ASSUMED_NODE_CHASSIS ? -1 : node->y;
