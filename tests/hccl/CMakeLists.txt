@@ -4,14 +4,15 @@ target_include_directories(hccl_test_support PUBLIC ../support ${PROJECT_SOURCE_
 target_link_libraries(hccl_test_support PUBLIC
     anax::hccl anax::anax PkgConfig::anax_cmocka Threads::Threads m)
 target_compile_definitions(hccl_test_support PUBLIC
-    HAVE_JSON=$<TARGET_EXISTS:PkgConfig::anax_jansson>)
+    HAVE_JSON=$<TARGET_EXISTS:PkgConfig::anax_jansson>
+    HAVE_FABRIC=$<TARGET_EXISTS:PkgConfig::anax_fabric>)
 
 add_library(hccl_test_kernels MODULE kernels.c)
 target_link_libraries(hccl_test_kernels PRIVATE anax::hccl)
 set_target_properties(hccl_test_kernels PROPERTIES
     PREFIX "" OUTPUT_NAME kernels LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(name comms operators runtime data_plane)
+foreach(name comms operators runtime data_plane remote_memory)
     add_executable(test_hccl_${name} test_${name}.c)
     target_link_libraries(test_hccl_${name} PRIVATE hccl_test_support)
     anax_add_test(hccl/${name} test_hccl_${name})

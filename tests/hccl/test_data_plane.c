@@ -1,49 +1,8 @@
 /* Threads, channels, contexts and the Hcomm tasks. */
-#include "fixtures.h"
+#include "pair.h"
 
 #include <anax/record.h>
 #include <stdatomic.h>
-
-#define ENGINE COMM_ENGINE_CPU_TS
-#define I32 HCOMM_DATA_TYPE_INT32
-
-static HcclResult connect_by(const struct member *self, CommEngine engine, CommProtocol protocol,
-                             uint32_t peer, ChannelHandle *channel)
-{
-    HcclChannelDesc description;
-    OK(HcclChannelDescInit(&description, 1));
-    description.remoteRank = peer;
-    description.channelProtocol = protocol;
-    description.notifyNum = 2;
-    return HcclChannelAcquire(self->comm, engine, &description, 1, channel);
-}
-
-/* The thread is the member's stream, and the channel leads to the other of two ranks. */
-struct pair {
-    ThreadHandle thread;
-    ChannelHandle channel;
-    int32_t *own, *peers;
-    uint64_t bytes;
-};
-
-static struct pair pair_up(const struct member *self)
-{
-    struct pair pair;
-    OK(HcclThreadAcquireWithStream(self->comm, ENGINE, self->stream, 1, &pair.thread));
-    OK(connect_by(self, ENGINE, COMM_PROTOCOL_HCCS, !self->rank, &pair.channel));
-    OK(HcclGetHcclBuffer(self->comm, (void **)&pair.own, &pair.bytes));
-    OK(HcclChannelGetHcclBuffer(self->comm, pair.channel, (void **)&pair.peers, &pair.bytes));
-    return pair;
-}
-
-/* Its second half keeps a rank from recording again before the peer has waited. */
-static void meet(const struct pair *pair)
-{
-    for (uint32_t index = 0; index < 2; index++) {
-        OK(HcommChannelNotifyRecordOnThread(pair->thread, pair->channel, index));
-        OK(HcommChannelNotifyWaitOnThread(pair->thread, pair->channel, index, 60));
-    }
-}
 
 static void moves(struct member *self)
 {
@@ -113,11 +72,10 @@ static void channels(struct member *self)
     EXPECT(a == b && a != pair.channel);
     OK(connect_by(self, ENGINE, COMM_PROTOCOL_ROCE, peer, &a));
     OK(connect_by(self, ENGINE, COMM_PROTOCOL_PCIE, peer, &a));
-    FAILS(connect_by(self, ENGINE, COMM_PROTOCOL_SIO, peer, &a), HCCL_E_UNAVAIL, "4 channels");
+    FAILS(connect_by(self, ENGINE, COMM_PROTOCOL_SIO, peer, &a), HCCL_E_NOT_SUPPORT, "4 channels");
     FAILS(connect_by(self, COMM_ENGINE_CCU, 0, peer, &a), HCCL_E_NOT_SUPPORT, "CCU");
     FAILS(connect_by(self, ENGINE, 0, 2, &a), HCCL_E_PARA, "remoteRank is 2");
     FAILS(HcclChannelAcquire(self->comm, ENGINE, &raw, 1, &a), HCCL_E_PARA, "DescInit");
-    EXPECT_EQ(HcclCommMemReg(self->comm, "tag", NULL, NULL), HCCL_E_NOT_SUPPORT);
 
     FAILS(HcommWriteOnThread(thread, pair.channel, pair.own, &word, 4), HCCL_E_PARA, "outside");
     FAILS(HcommReadOnThread(thread, pair.channel, &word, (char *)pair.peers + pair.bytes - 3, 4),
@@ -143,6 +101,18 @@ static void channels_in_a_circle(struct member *self)
     EXPECT(handles[0] == handles[3] && handles[0] != handles[1]);
 }
 
+static void channels_in_opposite_orders(struct member *self)
+{
+    HcclChannelDesc descriptions[2];
+    ChannelHandle handles[2];
+    OK(HcclChannelDescInit(descriptions, 2));
+    descriptions[0].remoteRank = descriptions[1].remoteRank = !self->rank;
+    descriptions[self->rank].channelProtocol = COMM_PROTOCOL_HCCS;
+    descriptions[!self->rank].channelProtocol = COMM_PROTOCOL_ROCE;
+    OK(HcclChannelAcquire(self->comm, ENGINE, descriptions, 2, handles));
+    EXPECT(pair_up(self).channel == handles[self->rank]);
+}
+
 static void late_peer(struct member *self)
 {
     const struct pair pair = pair_up(self);
@@ -160,6 +130,7 @@ static void test_channels(void **state)
     (void)state;
     RUN_TEAM(2, channels);
     RUN_TEAM(3, channels_in_a_circle);
+    RUN_TEAM(2, channels_in_opposite_orders);
     RUN_TEAM(2, late_peer);
 }
 
@@ -208,6 +179,8 @@ static void strict_rules(struct member *self)
           HCCL_E_NOT_SUPPORT, "no PROD");
     FAILS(HcommWriteWithNotifyOnThread(pair.thread, pair.channel, pair.peers, &word, 4, 0),
           HCCL_E_NOT_SUPPORT, "does not have this call");
+    FAILS(HcclCommMemReg(self->comm, "tag", NULL, NULL), HCCL_E_NOT_SUPPORT,
+          "does not have this call");
 
     OK(aclrtCreateNotify(&notify, ACL_NOTIFY_DEFAULT));
     OK(aclrtRecordNotify(notify, self->stream));

@@ -84,6 +84,7 @@ void handle_refuse(enum kind kind, uint64_t handle)
         [KIND_COMM] = "communicator",       [KIND_STREAM] = "stream", [KIND_EVENT] = "event",
         [KIND_NOTIFY] = "notify",           [KIND_BINARY] = "binary", [KIND_FUNCTION] = "function",
         [KIND_ARGUMENTS] = "argument list", [KIND_THREAD] = "thread", [KIND_CHANNEL] = "channel",
+        [KIND_REGION] = "region",
     };
     if (handle)
         error_format("%#" PRIx64 " names no %s: it was never one, or has been destroyed", handle,

@@ -15,7 +15,8 @@ enum kind {
     KIND_FUNCTION,
     KIND_ARGUMENTS,
     KIND_THREAD,
-    KIND_CHANNEL
+    KIND_CHANNEL,
+    KIND_REGION
 };
 
 /* The handle is never 0. */

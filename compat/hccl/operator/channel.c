@@ -17,7 +17,7 @@ enum { GREETING_NOTIFY = ANAX_CHANNEL_NOTIFIES - 1 };
 
 struct greeting {
     int32_t engine, protocol;
-    uint32_t notify_count;
+    uint32_t notify_count, region_count;
 };
 
 struct channels {
@@ -29,9 +29,13 @@ static void release_channels(void *data)
 {
     struct channels *channels = data;
     for (size_t i = 0; i < channels->count; i++) {
-        if (channels->slots[i])
-            handle_close(channels->slots[i]->handle);
-        free(channels->slots[i]);
+        struct channel *channel = channels->slots[i];
+        if (!channel)
+            continue;
+        handle_close(channel->handle);
+        shown_free(&channel->own_regions);
+        shown_free(&channel->peer_regions);
+        free(channel);
     }
     free(channels->slots);
     free(channels);
@@ -49,20 +53,20 @@ static anax_status check_description(const struct comm *comm, const HcclChannelD
     if (description->notifyNum > ANAX_CHANNEL_NOTIFIES)
         return REFUSE("notifyNum is %u, but a channel has at most %d notifies",
                       description->notifyNum, ANAX_CHANNEL_NOTIFIES);
-    if (description->memHandleNum)
-        return NOT_SUPPORTED("memHandleNum must be 0, since memory cannot be registered");
-    return ANAX_OK;
+    return regions_check(comm, description);
 }
 
 /* Greeting the peer waits for nothing: the lane's mailbox is still empty. */
 static anax_status greet(struct channel *channel, const char *site)
 {
     const struct comm *comm = channel->comm;
-    const struct greeting greeting = {channel->engine, channel->protocol, channel->notify_count};
+    const struct greeting greeting = {channel->engine, channel->protocol, channel->notify_count,
+                                      channel->own_regions.count};
     TRY(anax_channel_get(comm->view.comm, channel->peer, channel->lane, &channel->native));
     TRY(anax_window_address(comm->view.window, channel->peer, (void **)&channel->peer_buffer));
     TRY(handle_open(KIND_CHANNEL, channel, &channel->handle));
     TRY(anax_post_at(channel->native, NULL, &greeting, sizeof greeting, NULL, site));
+    TRY(shown_post(&channel->own_regions, channel->native, site));
     return anax_channel_record_at(channel->native, GREETING_NOTIFY, NULL, site);
 }
 
@@ -82,6 +86,7 @@ static anax_status await_greeting(struct channel *channel, const char *site)
                     "protocol %d",
                     comm->rank, channel->engine, channel->protocol, channel->peer, theirs.engine,
                     theirs.protocol);
+    TRY(shown_take(comm, channel->native, theirs.region_count, &channel->peer_regions, site));
     channel->peer_notify_count = theirs.notify_count;
     channel->is_open = true;
     return ANAX_OK;
@@ -122,8 +127,8 @@ static anax_status find_or_greet_locked(struct request *request, const HcclChann
             slots[lane]->protocol != description->channelProtocol))
         lane++;
     if (lane == ANAX_USER_LANES)
-        return NOT_NOW("there are %d channels to rank %u already, which is the limit", lane,
-                       description->remoteRank);
+        return NOT_SUPPORTED("there are %d channels to rank %u already, which is the limit", lane,
+                             description->remoteRank);
     struct channel *channel = slots[lane];
     if (!channel) {
         channel = slots[lane] = malloc(sizeof *channel);
@@ -136,21 +141,26 @@ static anax_status find_or_greet_locked(struct request *request, const HcclChann
                                     .protocol = description->channelProtocol,
                                     .notify_count = description->notifyNum};
         request->made[request->made_count++] = channel;
+        TRY(shown_from(description, &channel->own_regions));
         TRY(greet(channel, request->site));
     }
+    TRY(shown_check_has(&channel->own_regions, description));
     channel->notify_count = MAX(channel->notify_count, description->notifyNum);
     *handle = channel->handle;
     return ANAX_OK;
 }
 
-/* All peers are greeted before any is awaited, so the order of the list cannot deadlock. */
+/* The order of the list does not matter: lanes are taken in the order of the protocols, and all
+ * peers are greeted before any is awaited. */
 static anax_status open_all(struct request *request, const HcclChannelDesc *descriptions,
                             uint32_t count, ChannelHandle *handles)
 {
     anax_status status = ANAX_OK;
     pthread_mutex_lock(&request->comm->mutex);
-    for (uint32_t i = 0; i < count && status == ANAX_OK; i++)
-        status = find_or_greet_locked(request, &descriptions[i], &handles[i]);
+    for (int protocol = COMM_PROTOCOL_HCCS; protocol <= COMM_PROTOCOL_UB_MEM; protocol++)
+        for (uint32_t i = 0; i < count && status == ANAX_OK; i++)
+            if (descriptions[i].channelProtocol == protocol)
+                status = find_or_greet_locked(request, &descriptions[i], &handles[i]);
     pthread_mutex_unlock(&request->comm->mutex);
     for (size_t i = 0; i < request->made_count && status == ANAX_OK; i++)
         status = await_greeting(request->made[i], request->site);
@@ -225,42 +235,44 @@ HcclResult HcclGetHcclBuffer(HcclComm comm, void **buffer, uint64_t *size)
     return HCCL_RESULT(give_buffer(found, found->rank, buffer, size));
 }
 
+static anax_status check_open(const struct channel *channel)
+{
+    return channel->is_open ? ANAX_OK : NOT_NOW("the channel is still waiting for its peer");
+}
+
+static anax_status find_in(HcclComm comm, ChannelHandle handle, const struct channel **channel)
+{
+    struct comm *owner;
+    TRY(comm_find(comm, &owner));
+    TRY(HANDLE_FIND(KIND_CHANNEL, handle, channel));
+    if ((*channel)->comm != owner)
+        return REFUSE("the channel belongs to another communicator");
+    return ANAX_OK;
+}
+
 HcclResult HcclChannelGetHcclBuffer(HcclComm comm, ChannelHandle channel, void **buffer,
                                     uint64_t *size)
 {
-    struct comm *owner;
     const struct channel *found;
-    HCCL_TRY(comm_find(comm, &owner));
-    HCCL_TRY(HANDLE_FIND(KIND_CHANNEL, channel, &found));
-    if (found->comm != owner)
-        return HCCL_RESULT(REFUSE("the channel belongs to another communicator"));
-    return HCCL_RESULT(give_buffer(owner, found->peer, buffer, size));
-}
-
-static anax_status refuse_registering(void)
-{
-    return NOT_SUPPORTED("peers can reach only the communicator's buffer, as on A2 and A3; copy "
-                         "through HcclGetHcclBuffer");
-}
-
-HcclResult HcclCommMemReg(HcclComm comm, const char *memTag, const CommMem *mem,
-                          HcclMemHandle *memHandle)
-{
-    (void)comm, (void)memTag, (void)mem, (void)memHandle;
-    return HCCL_RESULT(refuse_registering());
+    HCCL_TRY(find_in(comm, channel, &found));
+    return HCCL_RESULT(give_buffer(found->comm, found->peer, buffer, size));
 }
 
 HcclResult HcclChannelGetRemoteMems(HcclComm comm, ChannelHandle channel, uint32_t *memNum,
                                     CommMem **remoteMems, char ***memTags)
 {
-    (void)comm, (void)channel, (void)memNum, (void)remoteMems, (void)memTags;
-    return HCCL_RESULT(refuse_registering());
+    const struct channel *found;
+    HCCL_TRY(find_in(comm, channel, &found));
+    HCCL_TRY(comm_check_350(found->comm));
+    HCCL_TRY(check_open(found));
+    HCCL_TRY(GIVE(remoteMems, found->peer_regions.memory));
+    HCCL_TRY(GIVE(memTags, found->peer_regions.tags));
+    return HCCL_RESULT(GIVE(memNum, found->peer_regions.count));
 }
 
 anax_status channel_check_notify(const struct channel *channel, uint32_t index, bool is_peers)
 {
-    if (!channel->is_open)
-        return NOT_NOW("the channel is still waiting for its peer");
+    TRY(check_open(channel));
     const uint32_t own = channel->notify_count;
     const uint32_t count = is_peers ? MAX(own, channel->peer_notify_count) : own;
     if (index >= count)

@@ -6,6 +6,7 @@
 #define ANAX_HCCL_OPERATOR_CHANNEL_H
 
 #include "comm/comm.h"
+#include "operator/region.h"
 #include "runtime/stream.h"
 
 struct channel {
@@ -19,6 +20,7 @@ struct channel {
     uint32_t peer_notify_count;    /* that the peer asked for at first */
     atomic_bool is_open;
     char *peer_buffer;
+    struct shown own_regions, peer_regions;
 };
 
 anax_status channel_check_notify(const struct channel *channel, uint32_t index, bool is_peers);

@@ -14,6 +14,7 @@ struct objects {
     const struct channel *channel;
     struct reduction reduction;
     uint64_t notify;
+    bool is_registered; /* the remote side of the move, which is then mapped here */
 };
 
 static anax_status find_channel(const struct task *task, struct objects *objects)
@@ -24,15 +25,20 @@ static anax_status find_channel(const struct task *task, struct objects *objects
     return ANAX_OK;
 }
 
-static anax_status check_remote(const struct channel *channel, const char *name,
-                                const void *address, size_t bytes)
+static anax_status resolve_remote(const char *name, const void *address, size_t bytes,
+                                  struct objects *objects)
 {
+    const struct channel *channel = objects->channel;
     const size_t room = anax_window_bytes(channel->comm->view.window);
     const size_t offset = (uintptr_t)address - (uintptr_t)channel->peer_buffer;
     if (bytes == 0 || (offset <= room && bytes <= room - offset))
         return ANAX_OK;
+    objects->is_registered =
+        channel->is_open && shown_holds(&channel->peer_regions, address, bytes);
+    if (objects->is_registered)
+        return ANAX_OK;
     return REFUSE("`%s` (%zu bytes at offset %td) is outside rank %d's buffer of %zu bytes, which "
-                  "HcclChannelGetHcclBuffer gives",
+                  "HcclChannelGetHcclBuffer gives, and in no region that the channel shows",
                   name, bytes, (ptrdiff_t)offset, channel->peer, room);
 }
 
@@ -49,8 +55,8 @@ static anax_status resolve_move(const struct task *task, struct objects *objects
     if (task->movement == MOVE_LOCAL)
         return ANAX_OK;
     TRY(find_channel(task, objects));
-    return task->movement == MOVE_WRITE ? check_remote(objects->channel, "dst", task->dst, bytes)
-                                        : check_remote(objects->channel, "src", task->src, bytes);
+    return task->movement == MOVE_WRITE ? resolve_remote("dst", task->dst, bytes, objects)
+                                        : resolve_remote("src", task->src, bytes, objects);
 }
 
 static anax_status resolve_signal(const struct task *task, struct objects *objects)
@@ -85,7 +91,7 @@ static anax_status queue_move(const struct task *task, const struct objects *obj
     anax_stream *stream = objects->stream->native;
     const anax_dtype type = objects->reduction.type;
     const anax_op op = objects->reduction.op;
-    if (task->movement == MOVE_LOCAL)
+    if (task->movement == MOVE_LOCAL || objects->is_registered)
         return task->reduces ? anax_local_reduce_at(task->dst, task->src, task->count, type, op,
                                                     stream, task->site)
                              : anax_copy_at(task->dst, task->src, task->count, stream, task->site);
@@ -99,10 +105,11 @@ static anax_status queue_move(const struct task *task, const struct objects *obj
 }
 
 /* On a device a task is over before the next starts, so a record on any other thread or channel
- * also says that the data has landed. Anax promises that only after a flush. */
-static anax_status settle_write(const struct task *task, const struct objects *objects)
+ * also says that the data has landed. Anax promises that only after a flush. A flush also
+ * keeps the communicator, and so its mapping of a registered region, until the move has run. */
+static anax_status settle_move(const struct task *task, const struct objects *objects)
 {
-    if (task->movement != MOVE_WRITE)
+    if (task->movement != MOVE_WRITE && !objects->is_registered)
         return ANAX_OK;
     return anax_channel_flush_at(objects->channel->native, objects->stream->native, task->site);
 }
@@ -134,5 +141,5 @@ anax_status task_queue(const struct task *task)
         TRY(queue_move(task, &objects));
     if (task->signal)
         TRY(queue_signal(task, &objects));
-    return settle_write(task, &objects);
+    return settle_move(task, &objects);
 }

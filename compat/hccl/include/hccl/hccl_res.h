@@ -20,7 +20,7 @@ HcclResult HcclThreadAcquireWithStream(HcclComm comm, CommEngine engine, aclrtSt
 
 HcclResult HcclChannelDescInit(HcclChannelDesc *channelDesc, uint32_t descNum);
 /* Finds each channel by engine, peer and protocol, or makes it, which waits until the peer asks for
- * it too. Two ranks can share up to four channels, and make them in the same order. */
+ * it too. Two ranks can share up to four channels, and make them in the same order of calls. */
 HcclResult HcclChannelAcquire(HcclComm comm, CommEngine engine, const HcclChannelDesc *channelDescs,
                               uint32_t channelNum, ChannelHandle *channels);
 /* The peer's buffer. Reach it only through hcomm_primitives.h. */
@@ -36,9 +36,11 @@ HcclResult HcclEngineCtxCopy(HcclComm comm, CommEngine engine, const char *ctxTa
                              const void *srcCtx, uint64_t size, uint64_t dstCtxOffset);
 HcclResult HcclEngineCtxDestroy(HcclComm comm, const char *ctxTag, CommEngine engine);
 
-/* Both return HCCL_E_NOT_SUPPORT, as on A2 and A3: peers can reach only the buffer. */
+/* Registers memory from aclrtMalloc or aclrtMallocHost, which must not be freed while peers use it.
+ * A channel to a peer on this host shows the regions whose handles it was made with. */
 HcclResult HcclCommMemReg(HcclComm comm, const char *memTag, const CommMem *mem,
                           HcclMemHandle *memHandle);
+/* The peer's regions, in its order and without its buffer. The arrays belong to the channel. */
 HcclResult HcclChannelGetRemoteMems(HcclComm comm, ChannelHandle channel, uint32_t *memNum,
                                     CommMem **remoteMems, char ***memTags);
 

@@ -179,8 +179,8 @@ typedef struct {
     EndpointDesc localEndpoint;
     EndpointDesc remoteEndpoint;
     uint32_t notifyNum; /* 0 to 64 */
-    void *memHandles;
-    uint32_t memHandleNum; /* must be 0 */
+    void *memHandles;   /* an array of HcclMemHandle, to show the peer */
+    uint32_t memHandleNum;
     __extension__ union {
         uint8_t raws[128];
         struct {
