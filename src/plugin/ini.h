@@ -106,9 +106,12 @@ static inline size_t trust_entry_at(const struct ini *list, size_t first, const 
     size_t end = first + 1;
     for (; end < list->count && !ini_key_is(&lines[end], "name"); end++) {
         const char *folder = lines[end].value;
-        if (ini_key_is(&lines[end], "package_path"))
-            is_in_folder = is_same_file(folder_of(file).chars,
-                                        PATH("%s/%s", *folder == '/' ? "" : home, folder));
+        if (!ini_key_is(&lines[end], "package_path"))
+            continue;
+        const struct path listed = path_of("%s/%s", *folder == '/' ? "" : home, folder);
+        /* The text finds the entry of a folder that has gone. */
+        is_in_folder = strcmp(folder_of(file).chars, listed.chars) == 0 ||
+                       is_same_file(folder_of(file).chars, listed.chars);
     }
     return is_in_folder ? end - first : 0;
 }

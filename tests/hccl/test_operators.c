@@ -233,6 +233,20 @@ static void strict_limits(struct member *self)
           "INT64");
     FAILS(HcclBatchSendRecv(twice, 2, ON), HCCL_E_PARA, "same peer");
     FAILS(HcclRankGraphGetEndpointNum(self->comm, 0, 0, &count), HCCL_E_NOT_SUPPORT, "strict");
+
+    HcclComm sub, smaller;
+    uint32_t own = 0;
+    OK(HcclCreateSubCommConfig(&self->comm, 1, &own, 1, 0, NULL, &sub));
+    FAILS(HcclCreateSubCommConfig(&sub, 1, &own, 2, 0, NULL, &smaller), HCCL_E_NOT_SUPPORT,
+          "divided again");
+    OK(HcclCommDestroy(sub));
+}
+
+static void strict_connect_timeout(struct member *self)
+{
+    HcclRootInfo root;
+    (void)self;
+    FAILS(HcclGetRootInfo(&root), HCCL_E_PARA, "from 120 to 7200");
 }
 
 static void test_strict_mode_has_the_devices_limits(void **state)
@@ -240,6 +254,8 @@ static void test_strict_mode_has_the_devices_limits(void **state)
     (void)state;
     RUN_TEAM(1, strict_limits, "ANAX_HCCL_STRICT=A2");
     RUN_TEAM(1, strict_limits, "ANAX_HCCL_STRICT=a3");
+    RUN_TEAM(1, strict_connect_timeout, "ANAX_HCCL_STRICT=A2 HCCL_CONNECT_TIMEOUT=119",
+             .is_bare = true);
 }
 
 int main(void)

@@ -51,6 +51,20 @@ static void strict_needs_a_device(struct member *self)
     OK(aclrtResetDevice(0));
 }
 
+static void strict_counts_notifies(struct member *self)
+{
+    static aclrtNotify notifies[8192];
+    aclrtNotify more;
+    (void)self;
+    for (size_t i = 0; i < LENGTH(notifies); i++)
+        OK(aclrtCreateNotify(&notifies[i], ACL_NOTIFY_DEFAULT));
+    FAILS(aclrtCreateNotify(&more, ACL_NOTIFY_DEFAULT), ACL_ERROR_BAD_ALLOC, "only 8192");
+    OK(aclrtDestroyNotify(notifies[0]));
+    OK(aclrtCreateNotify(&notifies[0], ACL_NOTIFY_DEFAULT));
+    for (size_t i = 0; i < LENGTH(notifies); i++)
+        OK(aclrtDestroyNotify(notifies[i]));
+}
+
 static void test_devices(void **state)
 {
     (void)state;
@@ -59,6 +73,7 @@ static void test_devices(void **state)
     RUN_TEAM(1, devices, "ASCEND_RT_VISIBLE_DEVICES=1,4,6,2,7", .is_bare = true,
              .context = &(int){3});
     RUN_TEAM(1, strict_needs_a_device, "ANAX_HCCL_STRICT=A2", .is_bare = true);
+    RUN_TEAM(1, strict_counts_notifies, "ANAX_HCCL_STRICT=A3");
 }
 
 static void ordering(struct member *self)

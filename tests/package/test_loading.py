@@ -82,6 +82,19 @@ class Loading(ShellTest):
         self.shell("anax op trust --signatures off; anax op trust --revoke chain")
         self.does_not_load("has no entry for chain.so")
 
+    def test_an_entry_does_not_outlive_its_file(self):
+        versions = {"both": [LIBRARY, "algorithms/more.so"], "one": [LIBRARY]}
+        for version, paths in versions.items():
+            files = dict.fromkeys(paths, self.code)
+            (self.folder / f"{version}.run").write_bytes(package(files, name="chain"))
+        (self.folder / "new.run").write_bytes(package({"algorithms/more.so": self.code}))
+        self.shell("anax op trust --signatures off; anax op install both.run; anax op trust chain")
+        self.shell("anax op install one.run; anax op verify chain; anax op install new.run")
+        self.refused("anax op verify demo", "has no entry for more.so")
+        shutil.rmtree(self.vendor / "algorithms")
+        self.shell("anax op remove chain; anax op install a.run")
+        self.does_not_load("has no entry for chain.so")
+
     def test_altered_code_never_runs(self):
         changed = self.code[:-1] + b"\x01"
         (self.vendor / LIBRARY).write_bytes(changed)

@@ -154,7 +154,7 @@ static anax_status swap(const char *home, const struct work *work)
     return status;
 }
 
-static anax_status open_old(const char *home, struct work *work)
+static anax_status open_old(struct work *work)
 {
     const struct change *change = work->change;
     const bool is_new = is_absent(PATH("%s/%s", work->folder.chars, work->manifest_path.chars));
@@ -163,8 +163,7 @@ static anax_status open_old(const char *home, struct work *work)
         if (status != ANAX_OK && !is_new)
             return FAIL(status, "%s; its files are unknown, so install it again first",
                         anax_last_error());
-        TRY(status);
-        return trust_list_edit(home, work->old, false);
+        return status;
     }
     work->may_overwrite = change->is_forced || (!is_new && !work->old);
     /* Whoever alters a package can also strip or replace its signature. */
@@ -178,14 +177,21 @@ static anax_status open_old(const char *home, struct work *work)
 
 static anax_status carry_out(const char *home, struct work *work)
 {
-    TRY(open_old(home, work));
+    const struct package *package = work->change->package;
+    TRY(open_old(work));
     TRY(check_others(work));
     TRY(make_parents(work->folder.chars, SIZE_MAX));
     TRY(fill_draft(work));
+    if (!package)
+        TRY(trust_list_prune(home, work->old, NULL));
     TRY(swap(home, work));
     rmdir(work->folder.chars); /* if nothing is left */
     sync_folder(PATH("%s/" VENDORS, home));
-    return ANAX_OK;
+    if (!package)
+        return ANAX_OK;
+    /* Only now, since the old version must still load after an install that was cut off. */
+    return error_in("it is installed, but the old version's entries stay in the trust list",
+                    trust_list_prune(home, work->old, package->manifest));
 }
 
 static anax_status change_vendor(const char *home, const void *context)

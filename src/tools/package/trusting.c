@@ -61,13 +61,33 @@ static anax_status edit_entry(const char *home, const char *vendor, const char *
     return status;
 }
 
-anax_status trust_list_edit(const char *home, const anax_manifest *manifest, bool is_trusted)
+static anax_status trust_list_edit(const char *home, const anax_manifest *manifest, bool is_trusted)
 {
     const anax_manifest_file *file;
     struct path listed;
     for (int i = 0; (file = anax_manifest_get_file(manifest, i)); i++)
         if (listed_file_for(manifest, file->path, &listed))
             TRY(edit_entry(home, manifest->vendor, listed.chars, is_trusted));
+    return ANAX_OK;
+}
+
+static bool needs_entry(const anax_manifest *manifest, const char *entry)
+{
+    const anax_manifest_file *file;
+    struct path listed;
+    for (int i = 0; (file = anax_manifest_get_file(manifest, i)); i++)
+        if (listed_file_for(manifest, file->path, &listed) && strcmp(listed.chars, entry) == 0)
+            return true;
+    return false;
+}
+
+anax_status trust_list_prune(const char *home, const anax_manifest *old, const anax_manifest *next)
+{
+    const anax_manifest_file *file;
+    struct path listed;
+    for (int i = 0; (file = anax_manifest_get_file(old, i)); i++)
+        if (listed_file_for(old, file->path, &listed) && !needs_entry(next, listed.chars))
+            TRY(edit_entry(home, old->vendor, listed.chars, false));
     return ANAX_OK;
 }
 

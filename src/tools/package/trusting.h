@@ -4,7 +4,8 @@
 
 #include "plugin/layout.h"
 
-/* For an installed package, within change_home. */
-anax_status trust_list_edit(const char *home, const anax_manifest *manifest, bool is_trusted);
+/* Within change_home: drops the entries that `old` needs and `next` does not, which would otherwise
+ * vouch for the next package to have such a file. Either may be NULL. */
+anax_status trust_list_prune(const char *home, const anax_manifest *old, const anax_manifest *next);
 
 #endif
