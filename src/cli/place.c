@@ -83,6 +83,7 @@ static struct request parse(char **argv)
         fail_usage("--format needs a file to write, given with -o");
     if (request.file.cores_per_rank && request.file.format != ANAX_ORDER_OPENMPI)
         fail_usage("only --format openmpi takes --cores-per-rank");
+    check_picture_name(request.picture);
     return request;
 }
 

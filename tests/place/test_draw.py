@@ -54,6 +54,12 @@ class Drawing(PlaceTest):
         self.assertIn("\u2265 1 kB", moved.itertext())
 
     @needs_jansson
+    def test_svg_is_not_written_under_another_kind_of_name(self):
+        job = ("--machine", "theta", "--nodes", "0-7", "--pattern", "ring")
+        for command in (("topo", "draw", *job, "-o", "a.PDF"), ("place", *job, "--draw", "a.png")):
+            self.assertIn(".svg or .html", self.anax(*command, status=2).stderr)
+            self.assertFalse((self.folder / command[-1]).exists())
+
     def test_text_stays_text(self):
         text = "</title><script>\"a\" & 'b'</script>]]>\u00e9"
         machine = self.save_machine(name=text, groups=2, cables_per_pair=1)

@@ -48,6 +48,7 @@ int topo_draw(char **argv)
             fail_usage("unexpected '%s'; nodes are named with --nodes, and the file with -o",
                        args.value);
     }
+    check_picture_name(path);
     picture.format = format >= 0 ? (anax_picture_format)format : anax_picture_format_of(path);
 
     struct job job = job_open(&options);

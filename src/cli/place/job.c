@@ -4,6 +4,7 @@
 #include "common/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { USUAL_BYTES = 1 << 20 };
 
@@ -97,6 +98,16 @@ void job_close(struct job *job)
     anax_traffic_destroy(job->traffic);
     anax_allocation_destroy(job->allocation);
     anax_machine_destroy(job->machine);
+}
+
+void check_picture_name(const char *path)
+{
+    static const char *const others[] = {".png", ".pdf", ".jpg", ".jpeg", ".eps", ".gif", NULL};
+    const char *dot = path ? strrchr(path, '.') : NULL;
+
+    for (const char *const *other = others; dot && *other; other++)
+        if (strcasecmp(dot, *other) == 0)
+            fail_usage("a picture is .svg or .html, not %s; convert the SVG afterwards", dot);
 }
 
 void job_draw(const struct job *job, const int *order, anax_picture picture, const char *path)

@@ -45,6 +45,9 @@ bool job_options_take(struct job_options *options, int key, const struct args *a
 struct job job_open(const struct job_options *options);
 void job_close(struct job *job);
 
+/* Ends the process if `path`, which may be NULL, names a kind of picture that is not drawn. */
+void check_picture_name(const char *path);
+
 /* Adds the job's nodes to `picture`, and the load of its traffic in `order`. Without a `path` it
  * goes to standard output. */
 void job_draw(const struct job *job, const int *order, anax_picture picture, const char *path);

@@ -144,7 +144,8 @@ void exchange_hand_over(struct exchange *exchange, int from, int to, int count)
 static int choose_side(const struct exchange *exchange, int lead, int slack)
 {
     const struct side *sides = exchange->sides;
-    const bool may[2] = {sides[0].count > 0 && lead<slack, sides[1].count> 0 && lead > -slack};
+    const bool may[2] = {sides[0].count > 0 && (lead < slack),
+                         sides[1].count > 0 && (lead > -slack)};
 
     if (!may[0] || !may[1])
         return may[0] ? 0 : may[1] ? 1 : -1;
