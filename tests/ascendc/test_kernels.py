@@ -160,7 +160,7 @@ class StrictTest(KernelTest):
         together = {"ANAX_HCCL_DEVICES_PER_SERVER": "2"}
         text = "from rank 0 to rank 1 on the same server"
         self.only_strict_refuses("a2_queue 0", text, "A2", **together)
-        self.only_strict_refuses("a2_own_rank", "on the same server", "A2")
+        self.only_strict_refuses("a2_own_rank", "to itself", "A2")
 
     def test_a2_stays_in_the_windows(self):
         self.only_strict_refuses("a2_source_outside", "source of item 0 is outside", "A2")

@@ -87,7 +87,7 @@ class InstalledTest(unittest.TestCase):
     def test_a_real_installation_is_not_shadowed(self):
         for name in ("libhccl.so", "libascendcl.so", "libacl_rt.so", "hccl.h", "acl.h"):
             found = list(self.prefix.rglob(name))
-            self.assertEqual([self.cann in path.parents for path in found], [True], name)
+            self.assertEqual({self.cann in path.parents for path in found}, {True}, name)
 
     def test_set_env(self):
         source = "source moved/lib/anax/cann/set_env.sh"

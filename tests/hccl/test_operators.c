@@ -207,7 +207,15 @@ static void both_send_first(struct member *self)
         EXPECT(aclrtSynchronizeStream(self->stream) != ACL_SUCCESS);
     OK(HcclGetCommAsyncError(self->comm, &error));
     EXPECT_EQ(error, HCCL_E_REMOTE);
-    EXPECT_EQ(HcclBarrier(ON), HCCL_E_TIMEOUT);
+    FAILS(HcclBarrier(ON), HCCL_E_TIMEOUT, "raise the timeout (HCCL_EXEC_TIMEOUT");
+}
+
+static void starts_alone(struct member *self)
+{
+    HcclRootInfo root;
+    OK(HcclGetRootInfo(&root));
+    FAILS(HcclCommInitRootInfo(2, &root, 0, &self->comm), HCCL_E_TIMEOUT,
+          "raise HCCL_CONNECT_TIMEOUT");
 }
 
 static void test_a_deadlock_times_out(void **state)
@@ -215,6 +223,7 @@ static void test_a_deadlock_times_out(void **state)
     (void)state;
     RUN_TEAM(2, both_send_first,
              UNDER_SANITIZER ? "HCCL_EXEC_TIMEOUT=2" : "HCCL_EXEC_TIMEOUT=0.75");
+    RUN_TEAM(1, starts_alone, "HCCL_CONNECT_TIMEOUT=1", .is_bare = true);
 }
 
 static void strict_limits(struct member *self)

@@ -86,7 +86,7 @@ static void ordering(struct member *self)
     FAILS(aclrtMalloc((void **)&block, 0, 0), BAD, "size is 0");
     EXPECT_EQ(aclrtMalloc((void **)&block, SIZE_MAX, 0), ACL_ERROR_BAD_ALLOC);
     EXPECT_EQ(aclrtFree(NULL), BAD);
-    EXPECT_EQ(aclrtFree(text), BAD);
+    FAILS(aclrtFree(text), BAD, "not from aclrtMalloc");
     OK(aclrtMalloc((void **)&block, 4, ACL_MEM_MALLOC_HUGE_ONLY | ACL_MEM_TYPE_HIGH_BAND_WIDTH));
     EXPECT_EQ((uintptr_t)block % 64, 0);
     OK(aclrtMemset(block, 64, '-', 64));

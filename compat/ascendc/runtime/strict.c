@@ -87,6 +87,9 @@ static anax_status check_a2_item(const struct group *group, const anax_batch_spe
     memcpy(&item, (const char *)spec->items + index * sizeof item, sizeof item);
     if (item.rank >= (uint32_t)group->size)
         return REFUSE("item %zu names rank %u of %d", index, item.rank, group->size);
+    if (item.rank == (uint32_t)group->rank)
+        return FORBID("item %zu goes from rank %d to itself, but A2 writes only between servers",
+                      index, group->rank);
     if (server_of[item.rank] == server_of[group->rank])
         return FORBID(
             "item %zu goes from rank %d to rank %u on the same server, but A2 writes only "

@@ -4,10 +4,28 @@
 
 #include <hccl/hccl_comm.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
+
+/* Anax's messages name its own settings and calls, which are of no use to an HCCL program. */
+static void use_hccl_terms(void)
+{
+    static const char *const terms[][2] = {
+        {"(ANAX_TIMEOUT)", "(HCCL_EXEC_TIMEOUT, or that of the call)"},
+        {"raise ANAX_TIMEOUT", "raise HCCL_CONNECT_TIMEOUT"},
+        {"from anax_mem_alloc", "from aclrtMalloc or aclrtMallocHost"},
+    };
+    for (size_t i = 0; i < LENGTH(terms); i++) {
+        const char *text = anax_last_error(), *term = strstr(text, terms[i][0]);
+        if (term)
+            error_format("%.*s%s%s", (int)(term - text), text, terms[i][1],
+                         term + strlen(terms[i][0]));
+    }
+}
 
 void report(const char *call)
 {
+    use_hccl_terms();
     error_format("%s: %s", call, anax_last_error());
     if (!variable_is("ANAX_LOG", "off"))
         dprintf(STDERR_FILENO, "anax[%d]: %s\n", (int)getpid(), anax_last_error());
