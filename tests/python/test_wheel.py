@@ -106,9 +106,9 @@ class Wheel(unittest.TestCase):
         """Runs it on a host of a test bed, without privileges, the checkout or any library of
         which the wheel has a copy."""
         names = "\n".join(zipfile.ZipFile(self.wheel).namelist())
-        stems = re.findall(r"^anax_ccl\.libs/(.+)-[0-9a-f]{8}\.so", names, re.MULTILINE)
+        stems = re.findall(r"^anax_ccl\.libs/(.+)-[0-9a-f]{8}\.", names, re.MULTILINE)
         self.assertLessEqual({"libfabric", "libsodium", "libhwloc"}, set(stems))
-        found = [path for stem in stems for path in Path("/usr/lib").glob(f"*/{stem}.so*")]
+        found = [path for stem in stems for path in Path("/usr/lib").glob(f"*/{stem}.*")]
         hide = [f"mount --bind /dev/null {path}" for path in {path.resolve() for path in found}]
         hide += [
             f"mount -t tmpfs none {shlex.quote(str(path))}" for path in (SOURCE, "/usr/include")
