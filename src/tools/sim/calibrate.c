@@ -156,10 +156,10 @@ static anax_status descend(struct fit *fit)
     return ANAX_OK;
 }
 
-/* A threshold has no slope, so powers of two are tried. */
+/* A threshold has no slope, so 64, 96, 128, 192 and so on are tried. */
 static anax_status search_eager_bytes(struct fit *fit, bool *matters)
 {
-    for (int bytes = 64; bytes <= MOST_EAGER_BYTES; bytes *= 2) {
+    for (int bytes = 64; bytes <= MOST_EAGER_BYTES; bytes += bytes / (bytes % 3 ? 2 : 3)) {
         double values[PARAMETERS];
         memcpy(values, fit->values, sizeof values);
         values[ANAX_EAGER_BYTES] = bytes;
@@ -187,6 +187,8 @@ static anax_status search(struct fit *fit)
     for (int i = 0; i < PARAMETERS; i++)
         start[i] = anax_machine_parameter(fit->machine, (anax_parameter)i, &bases[i]);
     TRY(try_values(fit, start, FITTED_ROWS));
+    if (is_free(fit, ANAX_EAGER_BYTES))
+        TRY(search_eager_bytes(fit, &eager_matters));
     TRY(descend(fit));
     if (is_free(fit, ANAX_EAGER_BYTES)) {
         const double before = fit->loss;
