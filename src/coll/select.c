@@ -76,9 +76,15 @@ static uint64_t estimate_across_hosts(const struct selector *selector,
     if (algorithm->flags & FOR_ONE_HOST)
         return NEVER;
     const struct load load = load_of(algorithm, problem);
-    /* About half of the copying is done while the network is busy. */
+    /* About half of the copying is done while the network is busy. More is, where a cube swaps
+     * many posts at a time over a network that is about as fast as memory. */
+    const bool overlaps_well =
+        problem->is_cube && problem->bytes >= 4 * problem->remote_limit && !algorithm->load &&
+        algorithm->cost(problem).spread == IN_PAIRS &&
+        2 * selector->placement.network.rank_rate >= selector->policy.tuning->bytes_per_us;
     return network_ns(&selector->placement.network, &load) +
-           host_ns(selector, load.local_rounds, load.local_messages, load.copied / 2);
+           host_ns(selector, load.local_rounds, load.local_messages,
+                   overlaps_well ? load.copied / 3 : load.copied / 2);
 }
 
 static uint64_t estimate_ns(const struct selector *selector, const struct algorithm *algorithm,

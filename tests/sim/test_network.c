@@ -119,7 +119,7 @@ static void links_carry_what_was_sent(void **state)
     const double crossings[] = {[ANAX_ROUTING_ADAPTIVE] = 2 - 1 / (1 + (A * H - 1) / 2.0),
                                 [ANAX_ROUTING_MINIMAL] = 1,
                                 [ANAX_ROUTING_VALIANT] = 2};
-    for (anax_routing routing = 0; anax_routing_name(routing); routing++) {
+    for (anax_routing routing = 0; routing <= ANAX_ROUTING_VALIANT; routing++) {
         anax_prediction *prediction = shift_groups(setup, routing);
         const anax_link *link;
         double global = 0;

@@ -44,7 +44,7 @@ static struct load load_of_leaders(const struct problem *p)
     return (struct load){.local_rounds = near,
                          .local_messages = near + 1,
                          .rounds = far,
-                         .posts = far,
+                         .posts = far + 1, /* as for recursive doubling, which so wins a tie */
                          .copied = 2 * (near + far) * p->bytes,
                          .rank_bytes = far * p->bytes,
                          .host_bytes = far * p->bytes};

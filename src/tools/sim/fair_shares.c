@@ -5,6 +5,8 @@
 
 #define LEAST_SLOPE 1e-9 /* anything less is what rounding has left */
 
+enum { LOOKAHEAD = 4 };
+
 static void find_resource(struct solver *solver, uint32_t id)
 {
     struct resource *resource = &solver->resources.items[id];
@@ -22,9 +24,9 @@ static void find_flow(struct solver *solver, uint32_t id)
     *VECTOR_ADD(solver->heap, &solver->found_flows) = id;
     for (const struct use *use = flow->uses.items; use < flow->uses.items + flow->uses.count;
          use++) {
-        struct resource *resource = &solver->resources.items[use->resource];
-        if (!is_contended(resource))
+        if (!is_contended(solver, use->resource))
             continue;
+        struct resource *resource = &solver->resources.items[use->resource];
         if (resource->visit != solver->visit)
             find_resource(solver, use->resource);
         resource->slope += use->direct;
@@ -43,9 +45,15 @@ static void find_affected(struct solver *solver)
     for (uint32_t i = 0; i < solver->found_resources.count; i++) {
         const struct resource *resource =
             &solver->resources.items[solver->found_resources.items[i]];
-        for (uint32_t m = 0; m < resource->members.count; m++)
-            if (flow_at(solver, resource->members.items[m].flow)->visit != solver->visit)
-                find_flow(solver, resource->members.items[m].flow);
+        const struct member *members = resource->members.items;
+        for (uint32_t m = 0, count = resource->members.count; m < count; m++) {
+            if (m + 2 * LOOKAHEAD < count) {
+                prefetch_bytes(flow_at(solver, members[m + 2 * LOOKAHEAD].flow), sizeof(struct flow));
+                __builtin_prefetch(flow_at(solver, members[m + LOOKAHEAD].flow)->uses.items);
+            }
+            if (flow_at(solver, members[m].flow)->visit != solver->visit)
+                find_flow(solver, members[m].flow);
+        }
     }
 }
 
@@ -66,6 +74,8 @@ static void freeze(struct solver *solver, struct flow *flow, double rate, uint8_
 {
     for (const struct use *use = flow->uses.items; use < flow->uses.items + flow->uses.count;
          use++) {
+        if (!is_contended(solver, use->resource))
+            continue;
         struct resource *resource = &solver->resources.items[use->resource];
         resource->slope -= weight_now(flow, use);
         resource->fixed += weight_now(flow, use) * rate;
@@ -80,11 +90,13 @@ static void start_detour(struct solver *solver, struct flow *flow, double rate)
 {
     for (const struct use *use = flow->uses.items; use < flow->uses.items + flow->uses.count;
          use++) {
+        if (!is_contended(solver, use->resource))
+            continue;
         struct resource *resource = &solver->resources.items[use->resource];
         const double change = (double)use->detour - use->direct;
         resource->slope += change;
         resource->fixed -= change * rate;
-        if (change > 0 && is_contended(resource) && !resource->has_steepened) {
+        if (change > 0 && !resource->has_steepened) {
             resource->has_steepened = true;
             *VECTOR_ADD(solver->heap, &solver->steepened) = use->resource;
         }
@@ -140,7 +152,7 @@ void find_fair_shares(struct solver *solver)
     struct agenda *levels = &solver->levels;
     for (uint32_t i = 0; i < solver->found_resources.count; i++) {
         const uint32_t id = solver->found_resources.items[i];
-        if (is_contended(&solver->resources.items[id]))
+        if (is_contended(solver, id))
             agenda_set(solver->heap, levels, id, level_of(&solver->resources.items[id]));
     }
     uint32_t rising = solver->found_flows.count;

@@ -189,8 +189,7 @@ void describe_part(const struct network *network, struct part part, char *text, 
 {
     const anax_machine *machine = network->machine;
     const char *way = part.direction == OUTWARD ? "out of" : "into";
-    const anax_link *link = part.kind == PART_LINK ? anax_machine_link(machine, part.index) : NULL;
-    const anax_router *router = anax_machine_router(machine, link ? link->from : part.index);
+    const anax_router *router = anax_machine_router(machine, part.index);
 
     switch (part.kind) {
     case PART_PROCESS:
@@ -203,6 +202,8 @@ void describe_part(const struct network *network, struct part part, char *text, 
         snprintf(text, room, "the memory of %s", anax_machine_node(machine, part.index)->host);
         break;
     case PART_LINK: {
+        const anax_link *link = anax_machine_link(machine, part.index);
+        router = anax_machine_router(machine, link->from);
         const anax_router *to = anax_machine_router(machine, link->to);
         snprintf(text, room, "the link from router %d,%d,%d to %d,%d,%d", router->x, router->y,
                  router->z, to->x, to->y, to->z);

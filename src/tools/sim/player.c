@@ -136,9 +136,41 @@ static anax_status check_all_ended(const struct player *player)
     return ANAX_OK;
 }
 
+static void find_owners(struct player *player)
+{
+    const anax_recording *recording = player->recording;
+    player->rank_of_memory = heap_allocate(&player->wires.heap, recording->memory_count, sizeof(int));
+    for (uint32_t i = 0; i < recording->memory_count; i++) {
+        const uint32_t process = recording->memories[i].process;
+        player->rank_of_memory[i] = i == RECORDED_PAYLOAD || process == RECORDED_NONE
+                                        ? -1
+                                        : player->reading.rank_of_process[process];
+    }
+}
+
+/* Virtual rank r runs on stream r, and it is about to get a message. */
+static void prefetch_for(const struct player *player, const struct wire *wire)
+{
+    const struct flow *flow = flow_at(&player->wires.solver, wire->flow);
+    prefetch_bytes(message_at(&player->wires, wire->first), sizeof(struct message));
+    prefetch_bytes(message_at(&player->wires, wire->last), sizeof(struct message));
+    __builtin_prefetch(flow->uses.items);
+    if (!flow->is_running || (uint32_t)wire->to >= player->recording->stream_count)
+        return;
+    const struct runner *runner = &player->runners[wire->to];
+    prefetch_bytes(runner, sizeof *runner);
+    __builtin_prefetch(&player->wires.network.seats[wire->to]);
+    __builtin_prefetch(runner->cursor.task.operands);
+    if (runner->recent[INWARD].line != NO_INDEX)
+        __builtin_prefetch(line_at(&player->lines, runner->recent[INWARD].line));
+    if (runner->recent[OUTWARD].line != NO_INDEX)
+        __builtin_prefetch(line_at(&player->lines, runner->recent[OUTWARD].line));
+}
+
 static anax_status simulate(struct wires *wires)
 {
     struct player *player = CONTAINER_OF(wires, struct player, wires);
+    find_owners(player);
     for (uint32_t stream = player->recording->stream_count; stream-- > 0;)
         if (player->runners[stream].phase != PHASE_ENDED)
             make_ready(player, stream);
@@ -154,6 +186,7 @@ static anax_status simulate(struct wires *wires)
             flow_destroy(&wires->solver, flow);
             make_ready(player, owner & ~ALARM);
         } else {
+            prefetch_for(player, &wires->wires.items[owner]);
             wire_resume(wires, owner);
         }
     }

@@ -36,6 +36,7 @@ struct player {
     const anax_recording *recording;
     struct reading reading;
     struct runner *runners; /* by stream */
+    int *rank_of_memory;    /* negative if it is not known */
     VECTOR(uint32_t) ready;
     bool has_parallel_streams;
     uint64_t played;

@@ -6,15 +6,18 @@
 /* Work is counted in flows that get a rate. Small cases stay within the free work, and so are
  * exact. Beyond it each change pays for some, and for less the more there has been: the total then
  * grows with the root of the changes, until it is in proportion to them. */
-enum { FREE_WORK = 300000, LEAST_PAY = 2, PAY_TIMES_WORK = 100000000 };
+enum { FREE_WORK = 300000, LEAST_PAY = 2, PAY_TIMES_WORK = 30000000 };
+
+enum { LIKELY_NEXT = 5 }; /* the first entries of the agenda hold the event after this one */
 
 /* A batch waits at most for this share of the time that a piece takes. */
-#define LONGEST_BATCH 0.2
+#define LONGEST_BATCH 0.3
 
 uint32_t solver_add_resource(struct solver *solver, double capacity, uint8_t cause)
 {
     *VECTOR_ADD(solver->heap, &solver->resources) =
         (struct resource){.capacity = capacity, .cause = cause};
+    *VECTOR_ADD(solver->heap, &solver->is_contended) = false;
     return solver->resources.count - 1;
 }
 
@@ -58,6 +61,16 @@ static void make_dirty(struct solver *solver, uint32_t id)
     *VECTOR_ADD(solver->heap, &solver->dirty) = id;
 }
 
+static void change_demand(struct solver *solver, const struct use *use, double limit, int sign)
+{
+    struct resource *resource = &solver->resources.items[use->resource];
+    resource->demand += sign * limit * MAX(use->direct, use->detour);
+    resource->weight += sign * (double)use->direct;
+    if (!resource->members.count)
+        resource->demand = resource->weight = 0;
+    solver->is_contended.items[use->resource] = resource->demand > resource->capacity * (1 + 1e-6);
+}
+
 static void pay_for_change(struct solver *solver)
 {
     solver->debt = MAX(solver->debt - solver->pay, 0);
@@ -73,13 +86,12 @@ static void start(struct solver *solver, uint32_t id)
     for (uint32_t i = 0; i < flow->uses.count; i++) {
         struct use *use = &flow->uses.items[i];
         struct resource *resource = &solver->resources.items[use->resource];
-        if (!is_contended(resource))
+        if (!is_contended(solver, use->resource))
             resource->level = 0;
         use->place = resource->members.count;
         *VECTOR_ADD(solver->heap, &resource->members) = (struct member){id, i};
-        resource->demand += MAX(use->direct, use->detour) * flow->limit;
-        resource->weight += use->direct;
-        if (!is_contended(resource))
+        change_demand(solver, use, flow->limit, 1);
+        if (!is_contended(solver, use->resource))
             continue;
         make_dirty(solver, use->resource);
         const double share = MAX(resource->level, resource->capacity / resource->weight);
@@ -99,17 +111,14 @@ static void stop(struct solver *solver, struct flow *flow)
     for (const struct use *use = flow->uses.items; use < flow->uses.items + flow->uses.count;
          use++) {
         struct resource *resource = &solver->resources.items[use->resource];
-        if (is_contended(resource))
+        if (is_contended(solver, use->resource))
             make_dirty(solver, use->resource);
         resource->carried +=
             use->direct * (flow->moved - flow->detoured) + use->detour * flow->detoured;
-        resource->demand -= MAX(use->direct, use->detour) * flow->limit;
-        resource->weight -= use->direct;
         const struct member last = resource->members.items[--resource->members.count];
         resource->members.items[use->place] = last;
         flow_at(solver, last.flow)->uses.items[last.use].place = use->place;
-        if (!resource->members.count)
-            resource->demand = resource->weight = 0;
+        change_demand(solver, use, flow->limit, -1);
     }
     pay_for_change(solver);
 }
@@ -185,6 +194,8 @@ uint32_t solver_next(struct solver *solver)
     const struct appointment first = solver->events.entries.items[0];
     struct flow *flow = flow_at(solver, first.id);
     solver->now = first.key;
+    for (uint32_t i = 1; i < MIN(solver->events.entries.count, LIKELY_NEXT); i++)
+        prefetch_bytes(flow_at(solver, solver->events.entries.items[i].id), sizeof *flow);
     if (flow->is_running)
         advance(flow, flow->left, solver->now);
     return first.id;

@@ -57,6 +57,7 @@ struct solver {
     bool has_batched;
     double now;
     VECTOR(struct resource) resources;
+    VECTOR(bool) is_contended; /* by resource; apart from them, so that it stays in the cache */
     VECTOR(struct flow) flows;
     VECTOR(uint32_t) spare_flows;
     struct agenda events;
@@ -97,11 +98,19 @@ static inline struct flow *flow_at(const struct solver *solver, uint32_t id)
     return &solver->flows.items[id];
 }
 
+/* A large simulation spends most of its time waiting for memory. */
+static inline void prefetch_bytes(const void *object, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch((const char *)object + at);
+    __builtin_prefetch((const char *)object + bytes - 1);
+}
+
 /* ---- Between solver.c and fair_shares.c ---- */
 
-static inline bool is_contended(const struct resource *resource)
+static inline bool is_contended(const struct solver *solver, uint32_t resource)
 {
-    return resource->demand > resource->capacity * (1 + 1e-6);
+    return solver->is_contended.items[resource];
 }
 
 /* Cleans the dirty resources. Lists the flows that they affect in `found_flows`, and gives each its

@@ -160,10 +160,7 @@ static void compute(struct player *player, struct runner *runner, bool reduces, 
 static int owner_of(const struct player *player, const struct runner *runner,
                     const struct recorded_operand *operand)
 {
-    const uint32_t process = player->recording->memories[operand->memory].process;
-    const int rank = operand->memory == RECORDED_PAYLOAD || process == RECORDED_NONE
-                         ? -1
-                         : player->reading.rank_of_process[process];
+    const int rank = player->rank_of_memory[operand->memory];
     return rank < 0 ? runner->rank : rank;
 }
 

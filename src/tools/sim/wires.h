@@ -84,16 +84,16 @@ void message_destroy(struct wires *wires, uint32_t id);
 uint32_t wire_between(struct wires *wires, int from, int to, enum wire_kind kind);
 
 /* Adds the time that a crossing of the wire takes for no bytes. */
-void spend_latency(const struct wires *wires, uint32_t wire, struct moment *moment);
+void spend_latency(const struct wires *wires, uint32_t id, struct moment *moment);
 
 /* Makes the message for what a rank sends to another node, and moves its clock on. */
 uint32_t message_from_sender(struct wires *wires, uint32_t wire, struct moment *clock,
                              uint64_t bytes);
 
-void wire_send(struct wires *wires, uint32_t wire, uint32_t message);
+void wire_send(struct wires *wires, uint32_t id, uint32_t message);
 
 /* For an event of the wire's flow. */
-void wire_resume(struct wires *wires, uint32_t wire);
+void wire_resume(struct wires *wires, uint32_t id);
 
 /* Checks `setup`, runs `simulate` on a new network, and sums up what it did. `wires` is zeros but
  * for `deliver`. Afterwards nothing in its heap is left. */

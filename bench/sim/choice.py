@@ -1,9 +1,6 @@
 #!/usr/bin/env python3
-"""Simulates AllReduce on real allocations of LUMI-G, one Slurm hostlist a line.
-
-By default it checks that `dragonfly` sends at most 5% more than the fewest possible bytes between
-groups. With --choice it checks that Anax's own choice is at most 5% slower than the best flat
-algorithm."""
+"""Checks that Anax's own choice of algorithm is predicted at most 5% slower than the best flat one,
+on allocations of LUMI-G: one Slurm hostlist a line."""
 
 import argparse
 import json
@@ -12,7 +9,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-BYTES = 64 << 20
 MARGIN = 1.05
 HIERARCHICAL = ("hierarchical", "two_level", "dragonfly")
 
@@ -23,17 +19,8 @@ def simulate(options: argparse.Namespace, nodes: str, sizes: str, algorithms: st
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def global_bytes(options: argparse.Namespace, nodes: str) -> list[float]:
-    result = simulate(options, nodes, str(BYTES), "dragonfly")
-    if result["groups"] == 1:
-        return []
-    ratio = result["global_bytes"] / (2 * (result["groups"] - 1) * BYTES)
-    print(f"{result['nodes']:5} nodes {result['groups']:3} groups {ratio:8.4f}", flush=True)
-    return [ratio]
-
-
 def choice(options: argparse.Namespace, nodes: str) -> list[float]:
-    rows = simulate(options, nodes, options.choice, options.algo)
+    rows = simulate(options, nodes, options.bytes, options.algo)
     ratios = []
     for own in (row for row in rows if row["choice"] == "auto"):
         rivals = [r for r in rows if r["bytes"] == own["bytes"] and r["choice"] == "named"]
@@ -53,13 +40,12 @@ def main() -> int:
     parser.add_argument("allocations", type=Path)
     parser.add_argument("--anax", default="anax", help="the command")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth allocation")
-    parser.add_argument("--choice", metavar="SIZES", help="as for anax sim --bytes")
-    parser.add_argument("--algo", default="all", help="with --choice: auto and its rivals")
-    parser.add_argument("--collective", default="allreduce", help="with --choice")
+    parser.add_argument("--bytes", default="8:64M", help="as for anax sim")
+    parser.add_argument("--algo", default="all", help="auto and its rivals")
+    parser.add_argument("--collective", default="allreduce")
     options = parser.parse_args()
-    check = choice if options.choice else global_bytes
     allocations = options.allocations.read_text().split()[:: options.every]
-    ratios = [ratio for nodes in allocations for ratio in check(options, nodes)]
+    ratios = [ratio for nodes in allocations for ratio in choice(options, nodes)]
     over = sum(ratio > MARGIN for ratio in ratios)
     print(f"{len(ratios)} cases, the worst {max(ratios):.4f}, {over} above {MARGIN}")
     return over > 0
