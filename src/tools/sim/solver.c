@@ -6,12 +6,12 @@
 /* Work is counted in flows that get a rate. Small cases stay within the free work, and so are
  * exact. Beyond it each change pays for some, and for less the more there has been: the total then
  * grows with the root of the changes, until it is in proportion to them. */
-enum { FREE_WORK = 300000, LEAST_PAY = 2, PAY_TIMES_WORK = 30000000 };
+enum { FREE_WORK = 300000, LEAST_PAY = 1, PAY_TIMES_WORK = 30000000 };
 
 enum { LIKELY_NEXT = 5 }; /* the first entries of the agenda hold the event after this one */
 
 /* A batch waits at most for this share of the time that a piece takes. */
-#define LONGEST_BATCH 0.3
+#define LONGEST_BATCH 0.5
 
 uint32_t solver_add_resource(struct solver *solver, double capacity, uint8_t cause)
 {
