@@ -53,9 +53,15 @@ static double ratio_on(const anax_machine *machine, const anax_allocation *alloc
         others += !has_group[node->group]++;
     }
     struct count count = {groups, 0};
-    const anax_virtual_job job = {sizeof job, reduce, &count, count_post, .ranks = ranks,
-                                  .host_of_rank = nodes, .router_of_rank = routers,
-                                  .chassis_of_rank = chassis, .group_of_rank = groups,
+    const anax_virtual_job job = {sizeof job,
+                                  reduce,
+                                  &count,
+                                  count_post,
+                                  .ranks = ranks,
+                                  .host_of_rank = nodes,
+                                  .router_of_rank = routers,
+                                  .chassis_of_rank = chassis,
+                                  .group_of_rank = groups,
                                   .machine = machine};
     require(anax_virtual_run(&job));
     const double ratio = others ? (double)count.bytes / (2.0 * others * BYTES) : 0;

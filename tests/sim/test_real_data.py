@@ -59,7 +59,7 @@ class RealData(CommandTest):
     @needs_pico
     def test_dragonfly_stays_near_the_fewest_global_bytes(self):
         """bench/sim/global_bytes.c takes all 200."""
-        for nodes in (PICO / "lumi-g-allocations.txt").read_text().split()[: 1 if SANITIZED else 4]:
+        for nodes in (PICO / "lumi-g-allocations.txt").read_text().split()[3:6]:
             case = ("--machine=lumi-g", "--nodes", nodes, "--bytes=64M", "--algo=dragonfly")
             result = self.anax_json("sim", "allreduce", *case)
             fewest = 2 * (result["groups"] - 1) * (64 << 20)

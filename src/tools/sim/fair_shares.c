@@ -48,7 +48,8 @@ static void find_affected(struct solver *solver)
         const struct member *members = resource->members.items;
         for (uint32_t m = 0, count = resource->members.count; m < count; m++) {
             if (m + 2 * LOOKAHEAD < count) {
-                prefetch_bytes(flow_at(solver, members[m + 2 * LOOKAHEAD].flow), sizeof(struct flow));
+                prefetch_bytes(flow_at(solver, members[m + 2 * LOOKAHEAD].flow),
+                               sizeof(struct flow));
                 __builtin_prefetch(flow_at(solver, members[m + LOOKAHEAD].flow)->uses.items);
             }
             if (flow_at(solver, members[m].flow)->visit != solver->visit)

@@ -139,7 +139,8 @@ static anax_status check_all_ended(const struct player *player)
 static void find_owners(struct player *player)
 {
     const anax_recording *recording = player->recording;
-    player->rank_of_memory = heap_allocate(&player->wires.heap, recording->memory_count, sizeof(int));
+    player->rank_of_memory =
+        heap_allocate(&player->wires.heap, recording->memory_count, sizeof(int));
     for (uint32_t i = 0; i < recording->memory_count; i++) {
         const uint32_t process = recording->memories[i].process;
         player->rank_of_memory[i] = i == RECORDED_PAYLOAD || process == RECORDED_NONE

@@ -15,10 +15,11 @@ static const struct figures aries = {{
     [ANAX_RANK1_RATE] = PUBLISHED(5.25e9),
     [ANAX_RANK2_RATE] = PUBLISHED(5.25e9),
     [ANAX_RANK3_RATE] = PUBLISHED(4.7e9),
-    [ANAX_RANK1_LATENCY] = PUBLISHED(100e-9),
-    [ANAX_RANK2_LATENCY] = PUBLISHED(100e-9),
+    /* From process to process it takes 1.3 us on one blade, and 1.5 us over one local hop. */
+    [ANAX_RANK1_LATENCY] = PUBLISHED(200e-9),
+    [ANAX_RANK2_LATENCY] = PUBLISHED(200e-9),
     /* What is left of the published 2.2 us between groups, after three local hops. */
-    [ANAX_RANK3_LATENCY] = ASSUMED(600e-9),
+    [ANAX_RANK3_LATENCY] = ASSUMED(300e-9),
     [ANAX_INJECTION_RATE] = PUBLISHED(8e9), /* as MPI gets it; the bus peaks at twice that */
     [ANAX_INJECTION_LATENCY] = PUBLISHED(1.3e-6),
     [ANAX_PROCESS_RATE] = PUBLISHED(8e9),
