@@ -47,7 +47,8 @@ static const struct args_syntax syntax = {
         {OPTION_JSON, "json", NULL,
          "Print the summary and the findings as JSON, after the job's output"},
         {OPTION_MPI, "mpi", NULL, "Start an MPI program under mpirun, with libanax-mpi preloaded"},
-        {OPTION_MPI_FLAVOUR, "mpi-flavour", "NAME", "The same for openmpi or mpich, if the program does not show which"},
+        {OPTION_MPI_FLAVOUR, "mpi-flavour", "NAME",
+         "The same for openmpi or mpich, if the program does not show which"},
         {0},
     },
 };

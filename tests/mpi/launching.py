@@ -41,6 +41,7 @@ class MpiTest(unittest.TestCase):
             capture_output=True,
             text=True,
             timeout=120,
+            check=False,
         )
         self.assertEqual(result.returncode == 0, succeeds, result.stdout + result.stderr)
         return result

@@ -28,7 +28,7 @@ if rank == 0:
 """
 
 # What HPC Challenge reports that is neither a time nor a rate.
-HPCC_RESULTS = "Success|HPL_(?:Rnorm|Anorm|Xnorm|Bnorm)[1I]|PTRANS_residual|MPIFFT_maxErr|MPIRandomAccess_Errors"
+HPCC_RESULTS = "Success|HPL_[RAXB]norm[1I]|PTRANS_residual|MPIFFT_maxErr|MPIRandomAccess_Errors"
 
 
 class ApplicationsTest(MpiTest):
@@ -41,7 +41,8 @@ class ApplicationsTest(MpiTest):
         return self.execute("mpirun.openmpi", "--oversubscribe", "-n", ranks, *program)
 
     def test_mpi4py(self):
-        if subprocess.run([PYTHON, "-c", "import mpi4py"], capture_output=True).returncode:
+        probe = [PYTHON, "-c", "import mpi4py"]
+        if subprocess.run(probe, capture_output=True, check=False).returncode:
             self.skipTest("python3-mpi4py is not installed")
         served = self.preloaded(3, PYTHON, "-c", SCRIPT)
         self.assertIn("'from': 1", served.stdout)
