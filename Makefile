@@ -63,10 +63,14 @@ format: ## Lay out all C and Python
 	@scripts/packages.sh --report lint
 	@scripts/lint.sh format $(LINT_BUILD)
 
-bench: ## Compare with Open MPI and MPICH; BENCH_ARGS=--help lists the options
+bench: ## Compare with Open MPI and MPICH, and with Gloo if ANAX_TEST_TORCH is set; BENCH_ARGS=--help lists the options
 	@scripts/packages.sh build bench
 	$(call build,$(BUILD),anax_installables anax_benchmarks)
 	python3 bench/compare.py --build $(BUILD) $(BENCH_ARGS)
+ifdef ANAX_TEST_TORCH
+	$(call build,$(BUILD),anax_python)
+	python3 bench/pytorch/compare_gloo.py --build $(BUILD)
+endif
 
 install: ## Install into bin, lib and include under PREFIX
 	@scripts/packages.sh --report build

@@ -36,12 +36,14 @@ typedef struct anax_ref {
     uint64_t offset;
 } anax_ref;
 
-/* Inside an operator: lends a buffer to peers until the operator returns. The reference is empty
- * unless the range lies in memory from anax_mem_alloc. */
+/* Inside an operator: lends a buffer to peers. The reference is empty unless the range lies in
+ * memory from anax_mem_alloc, and holds until that is freed. Uses after the operator has returned
+ * are yours to order, also against a failure. */
 ANAX_API anax_status anax_lend(const void *buffer, size_t bytes, anax_ref *ref,
                                anax_stream *stream);
 
-/* Inside an operator: gives a local address for `bytes` that `peer` has lent. */
+/* Inside an operator: gives a local address for `bytes` that `peer` has lent. It stays mapped as
+ * long as the communicator. */
 ANAX_API anax_status anax_borrow(int peer, anax_ref ref, size_t bytes, void **address,
                                  anax_stream *stream);
 

@@ -162,18 +162,21 @@ anax_status bisect_grid(const struct graph *graph, const anax_pattern *pattern, 
     for (int d = 0; d < pattern->dimensions; d++)
         scratch = MAX(scratch, (size_t)pattern->extents[d] + 1);
 
+    int *position = calloc(scratch + (size_t)pattern->dimensions * count, sizeof *position);
+    if (!position)
+        return OUT_OF_MEMORY("a grid");
     struct bisection bisection = {
         .graph = graph,
         .sizes = parts->sizes,
         .dimensions = pattern->dimensions,
         .part = memset(part, 0, count * sizeof *part),
-        .position = calloc(scratch + (size_t)pattern->dimensions * count, sizeof(int)),
+        .position = position,
+        .sorted = position + scratch,
         .deck = calloc((size_t)parts->count, sizeof(uint64_t)),
         .dice = variant * UINT64_C(0x9e3779b97f4a7c15),
     };
-    const bool has_memory = bisection.position && bisection.deck;
+    const bool has_memory = bisection.deck;
     if (has_memory) {
-        bisection.sorted = bisection.position + scratch;
         for (int d = 0; d < pattern->dimensions; d++)
             sort_along(pattern, ranks, graph->count, d, bisection.position,
                        sorted_along(&bisection, d));
