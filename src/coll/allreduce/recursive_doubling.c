@@ -24,7 +24,9 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     const uint64_t steps = p->steps + !p->is_cube;
-    return (struct cost){steps, 2 * steps + 1, 2 * steps * p->bytes, steps * p->bytes, IN_PAIRS};
+    /* The network idles while it reduces the whole vector, which tells over many steps. */
+    const uint64_t copied = (p->spans_hosts && steps > 2 ? 6 : 2) * steps * p->bytes;
+    return (struct cost){steps, 2 * steps + 1, copied, steps * p->bytes, IN_PAIRS};
 }
 
 const struct algorithm allreduce_recursive_doubling = {"recursive_doubling", run, cost,

@@ -12,8 +12,8 @@ static anax_status run(const struct team *team, enum layering layering,
 {
     const struct ladder *ladder = team->atlas->ladders[layering];
     const size_t bytes = dtype_bytes(arguments->type, arguments->count);
-    const bool is_short = bytes <= LEADERS_MOST_BYTES;
-    if (bytes == 0) /* the ranks still compare their signatures */
+    const bool is_short = bytes < LEADERS_MOST_BYTES; /* as its size class is costed */
+    if (bytes == 0)                                   /* the ranks still compare their signatures */
         return leaders_barrier(team);
     switch (arguments->collective) {
     case ANAX_ALLREDUCE:
@@ -41,13 +41,15 @@ static struct load load_of_leaders(const struct problem *p)
     const uint64_t near = (uint64_t)ceil_log2((uint64_t)hosts->most) * (is_rooted ? 1 : 2);
     const bool has_extra = p->collective == ANAX_ALLREDUCE && (hosts->count & (hosts->count - 1));
     const uint64_t far = (uint64_t)ceil_log2((uint64_t)hosts->count) + has_extra;
-    return (struct load){.local_rounds = near,
-                         .local_messages = near + 1,
-                         .rounds = far,
-                         .posts = far + 1, /* as for recursive doubling, which so wins a tie */
-                         .copied = 2 * (near + far) * p->bytes,
-                         .rank_bytes = far * p->bytes,
-                         .host_bytes = far * p->bytes};
+    return (struct load){
+        .local_rounds = near,
+        .local_messages = near + 1,
+        .rounds = far,
+        .posts = far + 1, /* as for recursive doubling, which so wins a tie */
+        .copied =
+            (2 * near + (p->collective == ANAX_ALLREDUCE && far > 2 ? 6 : 2) * far) * p->bytes,
+        .rank_bytes = far * p->bytes,
+        .host_bytes = far * p->bytes};
 }
 
 /* Of one piece, on every rung one after the other. `carried` is the vector that a rung shares out.
