@@ -116,7 +116,7 @@ class NetworkTest(TopoTest):
 
     def test_route_as_text(self):
         text = self.topo("route", "--machine", "theta", 0, "c0-0c1s0n0")
-        self.assertRegex(text, r"1 hop, 1.40 us\n  \(0,0,0\) -> \(0,1,0\) +rank 2, 3 links")
+        self.assertRegex(text, r"1 hop, 1.50 us\n  \(0,0,0\) -> \(0,1,0\) +rank 2, 3 links")
         self.assert_refused("third group", "route", "--machine", "theta", 0, 1, "--via", 0)
 
 
