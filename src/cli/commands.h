@@ -6,11 +6,11 @@
 int command_run(char **argv);
 int command_bench(char **argv);
 int command_tune(char **argv);
-__attribute__((weak)) int command_topo(char **argv);
-__attribute__((weak)) int command_place(char **argv);
-__attribute__((weak)) int command_check(char **argv);
-__attribute__((weak)) int command_sim(char **argv);
-__attribute__((weak)) int command_op(char **argv);
+int command_topo(char **argv);
+int command_place(char **argv);
+int command_check(char **argv);
+int command_sim(char **argv);
+int command_op(char **argv);
 int command_info(char **argv);
 
 #endif

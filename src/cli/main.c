@@ -35,8 +35,7 @@ static void print_help(FILE *to)
           "Commands:\n",
           to);
     for (const struct command *command = commands; command->name; command++)
-        if (command->run)
-            fprintf(to, "  %-7s%s\n", command->name, command->summary);
+        fprintf(to, "  %-7s%s\n", command->name, command->summary);
     fputs("\n'anax COMMAND --help' lists a command's options.\n", to);
 }
 
@@ -66,7 +65,7 @@ static int dispatch(char **argv)
         return EXIT_SUCCESS;
     }
     for (const struct command *command = commands; command->name; command++) {
-        if (strcmp(word, command->name) == 0 && command->run) {
+        if (strcmp(word, command->name) == 0) {
             report_set_command(command->name);
             return command->run(argv);
         }

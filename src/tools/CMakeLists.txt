@@ -16,7 +16,7 @@ set_target_properties(anax_tools_compiled PROPERTIES
 target_link_libraries(anax_tools_compiled PRIVATE anax_tools_dependencies)
 
 add_library(anax_tools_objects STATIC
-    $<FILTER:$<TARGET_OBJECTS:anax_tools_compiled>,EXCLUDE,/base/> ../base/common.h)
+    $<FILTER:$<TARGET_OBJECTS:anax_tools_compiled>,EXCLUDE,/base/>)
 set_target_properties(anax_tools_objects PROPERTIES
     LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(anax_tools_objects INTERFACE anax_tools_dependencies anax_objects)
