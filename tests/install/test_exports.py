@@ -32,7 +32,8 @@ class ExportsTest(unittest.TestCase):
 
     def test_tools_library(self):
         exported = defined_in(os.environ["ANAX_TEST_TOOLS"], "--dynamic")
-        self.assertEqual(exported, declared("include/anax/tools"))
+        hooks = {"SCOTCH_errorPrint", "SCOTCH_errorPrintW"}  # libscotch leaves them to its user
+        self.assertEqual(exported - hooks, declared("include/anax/tools"))
 
     def test_static_library(self):
         self.assertEqual(defined_in(os.environ["ANAX_TEST_STATIC"]), declared())
