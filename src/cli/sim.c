@@ -82,7 +82,10 @@ static void add_size(struct request *request, size_t bytes)
 {
     if (request->size_count == MOST_SIZES)
         fail_usage("--bytes takes %d sizes at most", MOST_SIZES);
-    request->sizes[request->size_count++] = bytes;
+    int place = request->size_count++;
+    for (; place > 0 && request->sizes[place - 1] > bytes; place--)
+        request->sizes[place] = request->sizes[place - 1];
+    request->sizes[place] = bytes;
 }
 
 static void read_sizes(struct request *request, const struct args *args)
@@ -97,8 +100,8 @@ static void read_sizes(struct request *request, const struct args *args)
         const size_t last = args_size(&one);
         if (last < first || (first == 0 && last > 0))
             fail_usage("--bytes: a range rises from at least 1, unlike '%s'", args->value);
-        for (size_t bytes = first;
-             bytes<last; bytes = bytes> last / RANGE_STEP ? last : bytes * RANGE_STEP)
+        for (size_t bytes = first; bytes < last;
+             bytes = (bytes > last / RANGE_STEP) ? last : bytes * RANGE_STEP)
             add_size(request, bytes);
         add_size(request, last);
     }
@@ -212,7 +215,7 @@ static void find_algorithms(struct request *request, char *list)
 {
     const char *name;
 
-    request->has_all_algorithms = list && strcmp(list, "all") == 0;
+    request->has_all_algorithms = list && strcasecmp(list, "all") == 0;
     if (!list || request->has_all_algorithms)
         add_algorithm(request, NULL);
     if (request->has_all_algorithms)
@@ -221,7 +224,7 @@ static void find_algorithms(struct request *request, char *list)
     else
         while ((name = strsep(&list, ",")))
             add_algorithm(request,
-                          strcmp(name, "auto") == 0 ? NULL : known_algorithm(request, name));
+                          strcasecmp(name, "auto") == 0 ? NULL : known_algorithm(request, name));
 }
 
 static bool is_comparison(const struct request *request)

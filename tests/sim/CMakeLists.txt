@@ -24,6 +24,7 @@ endif()
 foreach(name command real_data)
     anax_add_python_test(test_${name}.py
         PYTHONPATH=${ANAX_TESTS_DIR}/cli
+        ANAX_TEST_FLAWED=$<TARGET_FILE:check_flawed>
         ANAX_TEST_HWLOC=$<TARGET_EXISTS:PkgConfig::anax_hwloc>
         ANAX_TEST_JANSSON=$<TARGET_EXISTS:PkgConfig::anax_jansson>)
 endforeach()

@@ -33,6 +33,36 @@ class Sim(CommandTest):
         self.assertIn("cabling", result["assumed"])
         self.assertEqual(self.sim(*RING, "--ranks-per-node", 3)["ranks"], 24)
 
+    def test_nodes_come_from_a_file_or_from_slurm(self):
+        (self.folder / "hosts").write_text("nid[005000-005003]\nnid[005124-005127]\n")
+        squeue = self.folder / "squeue"
+        squeue.write_text(f'#!/bin/sh\n[ "$3" = 77 ] && echo "{TWO_GROUPS[3]}"\n')
+        squeue.chmod(0o755)
+        slurm = {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+        for nodes in (("--nodes", "hosts"), ("-j", 77)):
+            result = self.anax_json("sim", *RING[:3], *nodes, *RING[5:], env=slurm)
+            self.assertEqual(result, self.sim(*RING))
+        service = ("--machine", "cori", "--nodes", "1-12", "--bytes", 8)
+        self.assert_refused("which is a service node", "allreduce", *service)
+
+    def test_a_loaded_algorithm_is_played(self):
+        own = ("--load", os.environ["ANAX_TEST_FLAWED"], "--algo", "sound")
+        result = self.sim("allreduce", *TWO_GROUPS, "--bytes", "1K", *own)
+        self.assertEqual(result["algorithm"], "sound")
+        self.assertGreaterEqual(result["global_bytes"], 2 * 1024)
+
+    def test_placing_a_ring_halves_its_time_on_slow_links(self):
+        nodes = ("--machine", "lumi-g", "--nodes", "nid005000,nid005124,nid005001,nid005125")
+        slow = ("--slow-link", "g0:g1:0.001", "--routing", "minimal")  # to 500 bytes a microsecond
+        result = self.sim("--pattern", "ring", "--bytes", 10**8, *nodes, *slow, "--place")
+        self.assertAlmostEqual(result["time_us"] / 2e5, 1, places=3)
+        self.assertAlmostEqual(result["launch_order"]["time_us"] / 4e5, 1, places=3)
+
+    def test_a_size_that_is_rounded_up_is_reported(self):
+        case = ("sim", "allgather", *TWO_GROUPS, "--bytes")
+        self.assertIn("31 B is rounded up", self.anax(*case, 31).stderr)
+        self.assertNotIn("rounded", self.anax(*case, 32).stderr)
+
     def test_slow_links_become_the_bottleneck(self):
         slow = (*RING, "--slow-link", "g0:g1:0.001")
         text = self.anax("sim", *slow, "--routing", "minimal").stdout
@@ -41,12 +71,13 @@ class Sim(CommandTest):
         self.assertLess(self.sim(*slow)["time_us"], 1.1 * self.sim(*RING)["time_us"])
 
     def test_comparison_and_plot(self):
-        arguments = ("--bytes", "1K:16K,1M", "--algo", "all", "--plot", "p.svg")
+        arguments = ("--bytes", "1M,1K:16K", "--algo", "ALL", "--plot", "p.svg")
         rows = self.sim("allgather", *TWO_GROUPS, *arguments)
-        self.assertEqual(sorted({row["bytes"] for row in rows}), [1024, 4096, 16384, 1 << 20])
+        self.assertEqual(list({row["bytes"]: 0 for row in rows}), [1024, 4096, 16384, 1 << 20])
         self.assertEqual(min(row["vs_best"] for row in rows), 1)
         plot = minidom.parse(str(self.folder / "p.svg"))
         self.assertEqual(len(plot.getElementsByTagName("circle")), len(rows))
+        self.assertRegex(plot.toxml(), "Assumed: rank1_latency, .*the cabling")
 
     def test_picture_and_timeline(self):
         result = self.sim(*RING, "--draw", "load.svg", "--timeline", "t.json")
@@ -75,6 +106,9 @@ class Sim(CommandTest):
         case = ("alltoall", "--machine", "cori", "--nodes", "all", "--algo", "pairwise")
         message = self.anax("sim", *case, "--bytes", "1G", "--memory-limit", "4G", status=1).stderr
         self.assertRegex(message, r"would need about \d\d+\.\d GiB of memory")
+        long = ("--machine", "lumi-g", "--nodes", "nid[005000-005127]", "--bytes", "256G")
+        case = ("allreduce", *long, "--algo", "dragonfly", "--memory-limit", "100M")
+        self.assert_refused("would need about", *case)
 
     def test_mistakes_are_named(self):
         for message, *arguments in (
@@ -85,6 +119,8 @@ class Sim(CommandTest):
             ("a factor from 0 to 1", *RING, "--slow-link", "g0:g1:2"),
             ("no parameter 'speed'", *RING, "--set", "speed=1"),
             ("need one size", *RING, "--bytes", 8, "--draw", "a.svg"),
+            ("not .png", *RING, "--draw", "a.png"),
+            ("not .pdf", *RING, "--plot", "a.pdf"),
             ("applies only to a collective", "pingpong", *RING[1:]),
         ):
             with self.subTest(message):
@@ -101,6 +137,15 @@ class Sim(CommandTest):
         case = ("allreduce", "--machine", "site.json", *TWO_GROUPS[2:], "--algo", "ring")
         again = self.sim(*case, "--bytes", "1M")["time_us"]
         self.assertAlmostEqual(again / fit["rows"][1]["predicted_us"], 1, places=3)
+
+    def test_a_poor_fit_is_reported(self):
+        for times, is_poor in (
+            (TIMES, False),
+            (TIMES + "allreduce,ring,8,1048576,9\n" * 2 + "allreduce,ring,8,64,9000\n", True),
+        ):
+            (self.folder / "times").write_text(times)
+            message = self.anax("sim", "calibrate", "times", *TWO_GROUPS).stderr
+            self.assertEqual("the fit is poor on 8 nodes" in message, is_poor)
 
     def test_tables_read_alike_however_they_were_saved(self):
         rows = self.calibrate(TIMES, "--fit", "none")["rows"]

@@ -58,10 +58,10 @@ static void check_options(const struct job_options *options, bool has_traffic)
         fail_usage("--bytes, --weights and --open need a --pattern");
 }
 
-static void require_usable_nodes(const struct job *job)
+void require_usable_nodes(const anax_machine *machine, const int *nodes, int count)
 {
-    for (int slot = 0; slot < job->ranks; slot++) {
-        const anax_node *node = anax_machine_node(job->machine, job->slot_nodes[slot]);
+    for (int slot = 0; slot < count; slot++) {
+        const anax_node *node = anax_machine_node(machine, nodes[slot]);
         if (node->flags & (ANAX_NODE_SERVICE | ANAX_NODE_DOWN))
             fail("no rank can run on %s, which is %s", node->host,
                  node->flags & ANAX_NODE_SERVICE ? "a service node" : "down");
@@ -83,7 +83,7 @@ struct job job_open(const struct job_options *options)
                                           options->bytes ? (double)options->bytes : USUAL_BYTES);
     job.ranks = anax_traffic_ranks(job.traffic);
     job.slot_nodes = slots_of_allocation(job.allocation, job.ranks, options->per_node);
-    require_usable_nodes(&job);
+    require_usable_nodes(job.machine, job.slot_nodes, job.ranks);
     if (options->order) {
         job.order = allocate((size_t)job.ranks, sizeof *job.order);
         require(anax_order_read(job.machine, job.ranks, job.slot_nodes, options->order, job.order));

@@ -45,6 +45,9 @@ bool job_options_take(struct job_options *options, int key, const struct args *a
 struct job job_open(const struct job_options *options);
 void job_close(struct job *job);
 
+/* Ends the process if one of the nodes is down, or a service node. */
+void require_usable_nodes(const anax_machine *machine, const int *nodes, int count);
+
 /* Ends the process if `path`, which may be NULL, names a kind of picture that is not drawn. */
 void check_picture_name(const char *path);
 

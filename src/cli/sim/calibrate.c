@@ -10,6 +10,8 @@
 
 enum { OPTION_FIT = ARGS_LONG_ONLY, OPTION_HOLD_OUT, MOST_ALLOCATIONS = 64 };
 
+#define POOR_FIT 0.3 /* a median error */
+
 #define USUAL_PARAMETERS                                                                           \
     (1U << ANAX_INJECTION_LATENCY | 1U << ANAX_PROCESS_RATE | 1U << ANAX_MESSAGE_COST |            \
      1U << ANAX_EAGER_BYTES | 1U << ANAX_COPY_RATE | 1U << ANAX_REDUCE_RATE |                      \
@@ -238,6 +240,11 @@ static void fit_and_print(struct calibration *work)
         print_json(work, fitted, summary, count);
     else
         print_text(work, fitted, summary, count);
+    for (const struct errors *errors = summary; fitted && errors < summary + count; errors++)
+        if (!errors->collective && errors->median > POOR_FIT)
+            report("the fit is poor on %d nodes, with a median error of %.0f%%: check --nodes and "
+                   "--ranks-per-node, and that the times are steady",
+                   errors->nodes, 100 * errors->median);
     free(summary);
 }
 

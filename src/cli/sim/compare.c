@@ -5,6 +5,7 @@
 #include "sim/request.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The prediction, or NULL for one of all the algorithms that cannot take this case. */
 static anax_prediction *predict_if_possible(const struct request *request, const int *nodes,
@@ -49,11 +50,42 @@ static void add_row(const struct request *request, struct table *table, int algo
     anax_prediction_destroy(before);
 }
 
+/* What any of the predictions rests on. */
+struct assumptions {
+    uint64_t parameters;
+    bool has_cabling;
+};
+
+static void add_assumptions(struct assumptions *all, const anax_machine *machine,
+                            const anax_prediction *prediction)
+{
+    for (int i = 0; i < prediction->parameter_count; i++)
+        all->parameters |= (uint64_t)assumes_parameter(machine, prediction, i) << i;
+    all->has_cabling |= assumes_cabling(machine, prediction);
+}
+
+static void name_assumption(char *text, size_t room, const char *name)
+{
+    const size_t used = strlen(text);
+    snprintf(text + used, room - used, "%s%s", used ? ", " : "Assumed: ", name);
+}
+
+/* `text` starts empty, and stays so if there are none. */
+static void describe_assumptions(struct assumptions all, char *text, size_t room)
+{
+    for (int i = 0; parameter_name(i); i++)
+        if (all.parameters >> i & 1)
+            name_assumption(text, room, parameter_name(i));
+    if (all.has_cabling)
+        name_assumption(text, room, "the cabling between groups");
+}
+
 void show_comparison(const struct request *request)
 {
     static double times[MOST_ALGORITHMS][MOST_SIZES];
     struct table table = table_start(request->model.json);
-    bool has_assumed_cabling = false;
+    struct assumptions assumptions = {0};
+    char note[512] = "";
 
     for (int size = 0; size < request->size_count || size == 0; size++) {
         anax_prediction *predictions[MOST_ALGORITHMS] = {0};
@@ -68,17 +100,18 @@ void show_comparison(const struct request *request)
             if (!predictions[i])
                 continue;
             add_row(request, &table, i, request->sizes[size], predictions[i], best);
-            has_assumed_cabling |= assumes_cabling(request->model.machine, predictions[i]);
+            add_assumptions(&assumptions, request->model.machine, predictions[i]);
             anax_prediction_destroy(predictions[i]);
         }
     }
     table_finish(&table);
-    if (has_assumed_cabling && !request->model.json)
-        puts("# The cabling between groups is assumed.");
+    describe_assumptions(assumptions, note, sizeof note);
+    if (*note && !request->model.json)
+        printf("# %s\n", note);
     if (request->plot) {
         struct atomic_file file;
         atomic_file_open(&file, request->plot);
-        write_plot(request, times, file.stream);
+        write_plot(request, times, note, file.stream);
         atomic_file_commit(&file);
     }
 }

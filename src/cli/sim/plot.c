@@ -103,7 +103,8 @@ static void write_curve(const struct request *request, const struct axes *axes, 
                     time_text(times[size]).text);
 }
 
-void write_plot(const struct request *request, double times[MOST_ALGORITHMS][MOST_SIZES], FILE *to)
+void write_plot(const struct request *request, double times[MOST_ALGORITHMS][MOST_SIZES],
+                const char *note, FILE *to)
 {
     const struct axes axes = axes_for(request, times);
 
@@ -111,11 +112,13 @@ void write_plot(const struct request *request, double times[MOST_ALGORITHMS][MOS
             "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' "
             "font-family='sans-serif' font-size='13'>\n"
             "<rect width='100%%' height='100%%' fill='#fff'/>\n"
-            "<text x='%d' y='28' font-size='16'>Predicted time of ",
+            "<text x='%d' y='22' font-size='16'>Predicted time of ",
             WIDTH, HEIGHT, WIDTH, HEIGHT, LEFT);
     write_escaped(request->name, to);
     fprintf(to, " on %d ranks of ", request->ranks);
     write_escaped(anax_machine_describe(request->model.machine)->name, to);
+    fprintf(to, "</text>\n<text x='%d' y='40' font-size='11' fill='#555'>", LEFT);
+    write_escaped(note, to);
     fputs("</text>\n", to);
     write_axes(&axes, to);
     for (int i = 0; i < request->algorithm_count; i++)

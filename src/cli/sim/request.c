@@ -2,9 +2,11 @@
 #include "sim/request.h"
 
 #include "common/report.h"
+#include "place/job.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int count_ranks(const struct request *request, const anax_allocation *allocation)
 {
@@ -44,15 +46,37 @@ static void reorder(struct request *request)
     free(order);
 }
 
+/* Says so where the call that is played is not quite the one that --bytes suggests. */
+static void note_sizes(const struct request *request)
+{
+    const anax_collective collective = request->call.collective;
+    const size_t least = request->sizes[0];
+
+    if (collective == ANAX_BARRIER)
+        return;
+    if (least < SIZE_MAX / 2 &&
+        anax_sim_count(collective, request->call.type, 2 * least, request->ranks) == 1)
+        report("%s is rounded up: a vector or a block has at least one element",
+               bytes_text((double)least).text);
+    if (request->name[strlen(request->name) - 1] == 'v')
+        report("%s gets uneven blocks, of which the largest is --bytes over the ranks",
+               request->name);
+}
+
 void request_open(struct request *request)
 {
     struct model *model = &request->model;
 
+    check_picture_name(request->picture);
+    check_picture_name(request->plot);
     model_open(model);
     anax_allocation *allocation = machine_options_allocation(&model->where, model->machine);
     request->ranks = count_ranks(request, allocation);
     request->launched = slots_of_allocation(allocation, request->ranks, model->ranks_per_node);
     anax_allocation_destroy(allocation);
+    require_usable_nodes(model->machine, request->launched, request->ranks);
+    if (request->subject == SUBJECT_COLLECTIVE)
+        note_sizes(request);
     if (request->order || request->places)
         reorder(request);
     if (request->subject == SUBJECT_RECORDING)

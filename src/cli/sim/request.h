@@ -94,8 +94,9 @@ anax_status request_predict(const struct request *request, const anax_sim_setup 
 void show_one(const struct request *request);
 void show_comparison(const struct request *request);
 
-/* Times in seconds, by algorithm and size; 0 where there is none. */
-void write_plot(const struct request *request, double times[MOST_ALGORITHMS][MOST_SIZES], FILE *to);
+/* Times in seconds, by algorithm and size; 0 where there is none. `note` goes under the title. */
+void write_plot(const struct request *request, double times[MOST_ALGORITHMS][MOST_SIZES],
+                const char *note, FILE *to);
 
 int sim_calibrate(char **argv);
 
@@ -105,6 +106,10 @@ struct quantity {
 
 struct quantity bytes_text(double bytes);
 struct quantity time_text(double seconds);
+
+/* Whether some of the time is due to a parameter that is only assumed. */
+bool assumes_parameter(const anax_machine *machine, const anax_prediction *prediction,
+                       int parameter);
 
 /* Whether the prediction depends on how the machine is cabled, and that is only assumed. */
 bool assumes_cabling(const anax_machine *machine, const anax_prediction *prediction);

@@ -39,7 +39,7 @@ static double share_of(const anax_prediction *prediction, int parameter)
     return prediction->time > 0 ? prediction->time_by_parameter[parameter] / prediction->time : 0;
 }
 
-static bool is_assumed(const anax_machine *machine, const anax_prediction *prediction,
+bool assumes_parameter(const anax_machine *machine, const anax_prediction *prediction,
                        int parameter)
 {
     anax_basis basis;
@@ -77,15 +77,21 @@ static const char *meaning_of(anax_parameter parameter)
 static void print_assumptions(const anax_machine *machine, const anax_prediction *prediction)
 {
     if (prediction->assumed_time > 0) {
-        printf("assumed       %.1f%% of the time rests on assumed figures:",
-               100 * prediction->assumed_time / prediction->time);
+        const double percent = 100 * prediction->assumed_time / prediction->time;
+        printf("assumed       %s%.1f%% of the time rests on assumed figures:",
+               percent < 0.1 ? "under " : "", percent < 0.1 ? 0.1 : percent);
         for (int i = 0; i < prediction->parameter_count; i++)
-            if (is_assumed(machine, prediction, i))
+            if (assumes_parameter(machine, prediction, i))
                 printf(" %s", parameter_name(i));
         putchar('\n');
     }
     if (assumes_cabling(machine, prediction))
         printf("assumed       the cabling between groups\n");
+}
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
 }
 
 static void print_text(const struct request *request, const anax_prediction *prediction,
@@ -98,18 +104,19 @@ static void print_text(const struct request *request, const anax_prediction *pre
         printf(" of %s", bytes_text((double)request->sizes[0]).text);
     if (request->subject == SUBJECT_COLLECTIVE)
         printf(" by %s", prediction->algorithm);
-    printf(" on %s: %d ranks, %d nodes, %d groups, %s routing\n\n",
-           anax_machine_describe(machine)->name, prediction->ranks, prediction->nodes,
-           prediction->groups, anax_routing_name(request->model.setup.routing));
+    printf(" on %s: %d rank%s, %d node%s, %d group%s, %s routing\n\n",
+           anax_machine_describe(machine)->name, prediction->ranks, plural(prediction->ranks),
+           prediction->nodes, plural(prediction->nodes), prediction->groups,
+           plural(prediction->groups), anax_routing_name(request->model.setup.routing));
     printf("time          %s", time_text(prediction->time).text);
     if (before)
         printf(" (%s in launch order)", time_text(before->time).text);
     printf("\nglobal bytes  %s", bytes_text((double)prediction->global_bytes).text);
     if (before)
         printf(" (%s in launch order)", bytes_text((double)before->global_bytes).text);
-    printf("\nnetwork       %s in %llu messages\n",
+    printf("\nnetwork       %s in %llu message%s\n",
            bytes_text((double)prediction->network_bytes).text,
-           (unsigned long long)prediction->messages);
+           (unsigned long long)prediction->messages, plural((int64_t)prediction->messages));
     if (prediction->time == 0)
         return;
     printf("bottleneck    %s\n", meaning_of(prediction->bottleneck));
@@ -138,7 +145,7 @@ static void print_json(const struct request *request, const anax_prediction *pre
         if (share_of(prediction, i) > 0)
             document_set(causes, parameter_name(i),
                          json_real(prediction->time_by_parameter[i] * 1e6));
-        if (is_assumed(machine, prediction, i))
+        if (assumes_parameter(machine, prediction, i))
             document_append(assumed, json_string(parameter_name(i)));
     }
     if (assumes_cabling(machine, prediction))

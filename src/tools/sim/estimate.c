@@ -1,7 +1,8 @@
 /* Telling beforehand whether a collective fits in memory.
  *
  * What grows faster than the ranks is the channels and the recording. Both are measured on two
- * samples of the ranks, so that this holds for a user's algorithm too. */
+ * samples of the ranks, so that this holds for a user's algorithm too. The recording of a long
+ * vector also grows with its pieces, which is measured on two lengths. */
 #include "base/dtype.h"
 #include "tools/recording/recording.h"
 #include "tools/sim/cases.h"
@@ -15,6 +16,8 @@ enum {
     SMALL_SAMPLE = 96,
     LARGE_SAMPLE = 2 * SMALL_SAMPLE,
     SAMPLED_BLOCK_BYTES = 1024,
+    LONG_SAMPLE = 16,
+    LONG_SAMPLE_BYTES = 128 * 1024 * 1024,
     BYTES_PER_RANK = 32 * 1024,
     BYTES_PER_CHANNEL = 500 /* while it is recorded, or while it is played */
 };
@@ -73,7 +76,7 @@ static anax_status measure_usage(const anax_recording *recording, int ranks, str
 
 /* The sample keeps runs of neighbours, and so has hosts and groups as the job does. */
 static anax_status sample(const anax_sim_setup *setup, anax_collective_case call, int ranks,
-                          struct usage *usage)
+                          size_t count, struct usage *usage)
 {
     enum { RUNS = 8 };
     int nodes[LARGE_SAMPLE];
@@ -82,8 +85,7 @@ static anax_status sample(const anax_sim_setup *setup, anax_collective_case call
         nodes[rank] = setup->node_of_rank[rank / run * (setup->ranks / RUNS) + rank % run];
     const anax_sim_setup few = {
         .size = sizeof few, .machine = setup->machine, .node_of_rank = nodes, .ranks = ranks};
-    call.count = MIN(call.count, anax_sim_count(call.collective, call.type,
-                                                (size_t)ranks * SAMPLED_BLOCK_BYTES, ranks));
+    call.count = count;
     call.root = 0;
     call.calls = 1;
 
@@ -100,6 +102,35 @@ static double extrapolate(double small, double large, int ranks)
 {
     const double times = (double)ranks / LARGE_SAMPLE;
     return large > 1.9 * small ? large * times : large + MAX(large - small, 0) * log2(times);
+}
+
+static anax_status sample_short(const anax_sim_setup *setup, anax_collective_case call, int ranks,
+                                struct usage *usage)
+{
+    const size_t most =
+        anax_sim_count(call.collective, call.type, (size_t)ranks * SAMPLED_BLOCK_BYTES, ranks);
+    return sample(setup, call, ranks, MIN(call.count, most), usage);
+}
+
+/* The vector's length, in lengths of the long sample. */
+static double times_long_sample(const anax_sim_setup *setup, const anax_collective_case *call)
+{
+    const size_t count =
+        anax_sim_count(call->collective, call->type, LONG_SAMPLE_BYTES, setup->ranks);
+    return count ? (double)call->count / (double)count : 0;
+}
+
+/* Gives what the vector's length adds to the recording of one rank. */
+static anax_status measure_length(const anax_sim_setup *setup, anax_collective_case call,
+                                  double *bytes)
+{
+    const size_t count = anax_sim_count(call.collective, call.type, LONG_SAMPLE_BYTES, LONG_SAMPLE);
+    struct usage half, whole;
+    TRY(sample(setup, call, LONG_SAMPLE, count / 2, &half));
+    TRY(sample(setup, call, LONG_SAMPLE, count, &whole));
+    *bytes =
+        2 * MAX(whole.recorded_bytes - half.recorded_bytes, 0) * times_long_sample(setup, &call);
+    return ANAX_OK;
 }
 
 struct question {
@@ -119,11 +150,13 @@ static anax_status ask_for_algorithm(anax_comm *comm, void *context)
 anax_status check_case_fits(const anax_sim_setup *setup, const anax_collective_case *call)
 {
     const double ranks = setup->ranks;
+    const bool is_long = setup->ranks >= LONG_SAMPLE && times_long_sample(setup, call) > 4;
     /* Even with a channel between any two ranks? */
-    if (check_memory(setup, ranks * (BYTES_PER_RANK + 4 * ranks * BYTES_PER_CHANNEL)) == ANAX_OK)
+    if (!is_long &&
+        check_memory(setup, ranks * (BYTES_PER_RANK + 4 * ranks * BYTES_PER_CHANNEL)) == ANAX_OK)
         return ANAX_OK;
     TRY(check_memory(setup, ranks * BYTES_PER_RANK));
-    if (setup->ranks <= LARGE_SAMPLE)
+    if (!is_long && setup->ranks <= LARGE_SAMPLE)
         return ANAX_OK;
 
     struct question question = {call, call->algorithm};
@@ -135,10 +168,16 @@ anax_status check_case_fits(const anax_sim_setup *setup, const anax_collective_c
     anax_collective_case named = *call;
     named.size = sizeof named;
     named.algorithm = question.algorithm;
+    double each = BYTES_PER_RANK, for_length = 0;
+    if (is_long)
+        TRY(measure_length(setup, named, &for_length));
+    each += for_length;
+    if (setup->ranks <= LARGE_SAMPLE)
+        return check_memory(setup, ranks * each);
     struct usage small, large;
-    TRY(sample(setup, named, SMALL_SAMPLE, &small));
-    TRY(sample(setup, named, LARGE_SAMPLE, &large));
+    TRY(sample_short(setup, named, SMALL_SAMPLE, &small));
+    TRY(sample_short(setup, named, LARGE_SAMPLE, &large));
     const double peers = MIN(extrapolate(small.peers, large.peers, setup->ranks), ranks);
     const double recorded = extrapolate(small.recorded_bytes, large.recorded_bytes, setup->ranks);
-    return check_memory(setup, ranks * (BYTES_PER_RANK + peers * BYTES_PER_CHANNEL + recorded));
+    return check_memory(setup, ranks * (each + peers * BYTES_PER_CHANNEL + recorded));
 }
