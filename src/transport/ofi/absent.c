@@ -36,6 +36,7 @@ int endpoint_write(struct endpoint *endpoint, const struct transfer *transfer) U
 int endpoint_poll(struct endpoint *endpoint, struct completion *completions, int most) UNREACHABLE
 int endpoint_descriptor(const struct endpoint *endpoint) UNREACHABLE
 bool endpoint_may_sleep(struct endpoint *endpoint) UNREACHABLE
+void endpoint_reset_descriptor(struct endpoint *endpoint) UNREACHABLE
 const char *endpoint_explain(int error) UNREACHABLE
 /* clang-format on */
 
