@@ -260,7 +260,8 @@ static void check_request(const struct request *request)
 
 int command_sim(char **argv)
 {
-    static struct request request = {.call = {sizeof request.call, .type = ANAX_F32}};
+    static struct request request = {
+        .call = {sizeof request.call, .type = ANAX_F32, .flags = ANAX_CASE_EQUAL}};
     struct arguments arguments = {0};
 
     if (argv[2] && strcmp(argv[2], "calibrate") == 0)

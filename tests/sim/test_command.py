@@ -58,6 +58,11 @@ class Sim(CommandTest):
         self.assertAlmostEqual(result["time_us"] / 2e5, 1, places=3)
         self.assertAlmostEqual(result["launch_order"]["time_us"] / 4e5, 1, places=3)
 
+    def test_a_v_collective_moves_the_whole_vector(self):
+        for name in ("alltoallv", "allgatherv"):
+            result = self.sim(name, *TWO_GROUPS, "--bytes", "1M", "--algo", "pairwise")
+            self.assertEqual(result["network_bytes"], 7 << 20)
+
     def test_a_size_that_is_rounded_up_is_reported(self):
         case = ("sim", "allgather", *TWO_GROUPS, "--bytes")
         self.assertIn("31 B is rounded up", self.anax(*case, 31).stderr)

@@ -18,6 +18,7 @@ ANAX_API anax_status anax_record_job(const anax_virtual_job *job, anax_recording
 #define ANAX_CASE_IN_PLACE 1U
 #define ANAX_CASE_SHAREABLE 2U /* the buffers stand for memory from anax_mem_alloc */
 #define ANAX_CASE_MIXED 4U     /* those of even ranks do */
+#define ANAX_CASE_EQUAL 8U     /* all blocks of a V collective have `count` elements */
 
 /* One collective call, as every rank makes it. */
 typedef struct anax_collective_case {

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static int count_ranks(const struct request *request, const anax_allocation *allocation)
 {
@@ -46,21 +45,16 @@ static void reorder(struct request *request)
     free(order);
 }
 
-/* Says so where the call that is played is not quite the one that --bytes suggests. */
-static void note_sizes(const struct request *request)
+/* A size is too short if twice as much still gives only one element. */
+static void note_rounding(const struct request *request)
 {
     const anax_collective collective = request->call.collective;
     const size_t least = request->sizes[0];
 
-    if (collective == ANAX_BARRIER)
-        return;
     if (least < SIZE_MAX / 2 &&
         anax_sim_count(collective, request->call.type, 2 * least, request->ranks) == 1)
         report("%s is rounded up: a vector or a block has at least one element",
                bytes_text((double)least).text);
-    if (request->name[strlen(request->name) - 1] == 'v')
-        report("%s gets uneven blocks, of which the largest is --bytes over the ranks",
-               request->name);
 }
 
 void request_open(struct request *request)
@@ -76,7 +70,7 @@ void request_open(struct request *request)
     anax_allocation_destroy(allocation);
     require_usable_nodes(model->machine, request->launched, request->ranks);
     if (request->subject == SUBJECT_COLLECTIVE)
-        note_sizes(request);
+        note_rounding(request);
     if (request->order || request->places)
         reorder(request);
     if (request->subject == SUBJECT_RECORDING)

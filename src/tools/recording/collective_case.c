@@ -57,6 +57,8 @@ static size_t uneven_count(size_t most, int index)
 /* What two ranks exchange differs by direction, but in place it must not. */
 static size_t block_count(const anax_collective_case *call, int rank, int peer, bool is_sent)
 {
+    if (call->flags & ANAX_CASE_EQUAL)
+        return call->count;
     if (call->collective != ANAX_ALLTOALLV)
         return uneven_count(call->count, peer);
     const int receiver = is_sent ? peer : rank;
@@ -201,7 +203,8 @@ anax_status collective_case_check(const anax_collective_case *call, int ranks)
     CHECK_SIZED(anax_collective_case, call);
     if ((size_t)call->collective >= LENGTH(forms))
         return REFUSE("%d is not a collective", (int)call->collective);
-    if (call->flags & ~(ANAX_CASE_IN_PLACE | ANAX_CASE_SHAREABLE | ANAX_CASE_MIXED))
+    if (call->flags &
+        ~(ANAX_CASE_IN_PLACE | ANAX_CASE_SHAREABLE | ANAX_CASE_MIXED | ANAX_CASE_EQUAL))
         return REFUSE("the case has unknown flags %#x", call->flags);
     if (call->calls < 0)
         return REFUSE("the case has %d calls", call->calls);

@@ -231,6 +231,7 @@ static anax_status record_row(struct fit *fit, size_t index)
         .count = anax_sim_count(row->collective, row->type, row->bytes, row->ranks),
         .collective = row->collective,
         .type = row->type,
+        .flags = ANAX_CASE_EQUAL,
     };
     TRY(collective_case_check(&call, row->ranks));
     TRY(check_case_fits(&trial->setup, &call));
