@@ -68,7 +68,9 @@ CASE(a2_source_outside, "type=18")
 /* It ends the number of bytes beyond the in window, which has 1 MiB. */
 CASE(a2_window_end, "type=18")
 {
-    a2_item(k).remote += (1 << 20) - 16 + k.number;
+    auto &item = a2_item(k);
+    item.remote += (1 << 20) - 16 + k.number;
+    item.local += 64; /* what overruns the in window lands at the start of the out window */
     write(k);
 }
 
