@@ -142,10 +142,15 @@ static anax_status give_up(struct meeting *meeting, anax_status status)
     meeting->visit.deadline = clock_now() + LAST_WORD;
     visit_send(&meeting->visit, FRAME_FAILURE, &own, sizeof own);
     const bool root_knows_more = status == ANAX_ERR_TIMEOUT || status == ANAX_ERR_PEER;
-    const bool has_reply =
-        (root_knows_more || meeting->is_at_root) && read_reply(meeting, &reply) == ANAX_OK;
-    if (root_knows_more && has_reply && reply.kind == FRAME_FAILURE)
+    if (!root_knows_more && !meeting->is_at_root)
+        return failure_raise(&own);
+    const anax_status answer = read_reply(meeting, &reply);
+    if (root_knows_more && answer == ANAX_OK && reply.kind == FRAME_FAILURE)
         return read_failure(meeting);
+    /* Only a root that has died hangs up without a word, and a peer that seemed gone may just have
+     * noticed that first. */
+    if (status == ANAX_ERR_PEER && answer == ANAX_ERR_PEER)
+        return about_root(meeting, answer);
     return failure_raise(&own);
 }
 
