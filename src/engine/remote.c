@@ -92,13 +92,6 @@ anax_status remote_read(anax_comm *comm, uint64_t call, const struct region *win
     return ANAX_OK;
 }
 
-void remote_push(anax_comm *comm, int peer)
-{
-    struct peer_link *link;
-    if (fabric_link(comm->transport->fabric, peer, &link) == ANAX_OK)
-        link_push(link);
-}
-
 anax_status remote_flush(anax_comm *comm, uint64_t call, int peer)
 {
     struct peer_link *link;

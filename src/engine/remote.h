@@ -17,9 +17,6 @@ anax_status remote_write_reduce(anax_comm *comm, uint64_t call, const struct reg
 anax_status remote_read(anax_comm *comm, uint64_t call, const struct region *window, void *to,
                         const void *from, size_t bytes);
 
-/* Sends the writes that are packed for `peer` now, rather than within a millisecond or two. */
-void remote_push(anax_comm *comm, int peer);
-
 /* Ends when the writes to `peer` so far have landed. */
 anax_status remote_flush(anax_comm *comm, uint64_t call, int peer);
 
