@@ -148,12 +148,12 @@ int PMI_Get_nid(int rank, int *nid)
 static int coordinates_on_this_xc(pmi_nid_t nid, pmi_mesh_coord_t *coordinates)
 {
     anax_location location = {.size = sizeof location};
-    anax_address address;
+    anax_node_address address;
     int rank = 0;
 
     if (PMI_Get_rank(&rank) != PMI_SUCCESS || anax_locate(NULL, rank, &location) != ANAX_OK)
         return PMI_FAIL;
-    if (!anax_address_parse(location.name, &address) || address.family != ANAX_FAMILY_XC)
+    if (!anax_node_address_parse(location.name, &address) || address.family != ANAX_FAMILY_XC)
         return fail("this is not a Cray XC, so coordinates need ANAX_MACHINE");
 
     const unsigned chassis = nid / XC_NIDS_PER_CHASSIS;

@@ -139,7 +139,7 @@ static void post(struct model *model, size_t count, int notify)
                                   .count = count,
                                   .flags = ANAX_BATCH_NOTIFY | ANAX_BATCH_NO_FLUSH,
                                   .notify = notify};
-    CHECK(anax_server_prepare_items(model->server, 0, &spec, ANAX_COMMIT, NULL));
+    CHECK(anax_server_prepare_items(model->server, 0, &spec, ANAX_SERVER_COMMIT, NULL));
 }
 
 static void await_notify(const struct model *model, int peer, int notify)

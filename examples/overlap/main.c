@@ -61,9 +61,9 @@ static void gather_and_multiply(const struct product *product, int parts)
                                      .count = (size_t)TILE_ROWS * DEPTH,
                                      .stride = share,
                                      .repeat = (uint32_t)tiles};
-    anax_handle handle = 0;
+    anax_server_handle handle = 0;
     if (parts & GATHERS)
-        CHECK(anax_server_prepare(product->server, 0, &gather, ANAX_COMMIT, &handle));
+        CHECK(anax_server_prepare(product->server, 0, &gather, ANAX_SERVER_COMMIT, &handle));
     for (size_t tile = 0; tile < tiles; tile++) {
         if (parts & MULTIPLIES) /* its own rows need no wait */
             multiply_tile(product, product->rank, tile);

@@ -1,11 +1,23 @@
 /* Anax: programmable, topology-aware collective communication for CPUs.
  *
- * To use collectives:   comm.h, collectives.h, messages.h, memory.h, stream.h
- * To write operators:   channel.h, window.h, tasks.h, operator.h, algorithm.h
- * To build tools:       record.h, launcher.h, info.h
+ *   Use collectives        comm.h, collectives.h, messages.h, memory.h, stream.h, recovery.h
+ *   Write operators        channel.h, window.h, tasks.h, batch.h, operator.h, algorithm.h
+ *   Overlap computation    server.h
+ *   Build tools            record.h, machine.h, package.h, launcher.h, info.h
  *
- * A function that returns anax_status leaves the reason for a failure in anax_last_error().
- * A call that is refused with ANAX_ERR_ARGUMENT changes nothing. */
+ * The headers in <anax/tools/>, which check, trace, place and simulate, need libanax-tools, and
+ * are not included here.
+ *
+ * These rules hold in all of them:
+ * - A function that returns anax_status leaves the reason for a failure in anax_last_error().
+ *   A call that is refused with ANAX_ERR_ARGUMENT changes nothing.
+ * - A pointer may be NULL only where that is said. Every destroy function accepts NULL.
+ * - Times are in seconds. The count of a buffer is in elements, not bytes.
+ * - A struct whose first field is `size` is yours to fill in. Start it as {.size = sizeof it}, so
+ *   that all you leave out is zero, and has its default. Later versions may add fields at its end,
+ *   as they may to a struct that says so. No other struct will ever change.
+ * - Later versions may add values to an enum and bits to flags. No value or prototype will change.
+ * - Names that end in an underscore are not for your use. */
 #ifndef ANAX_ANAX_H
 #define ANAX_ANAX_H
 

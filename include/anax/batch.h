@@ -66,7 +66,7 @@ typedef struct anax_batch_spec {
 } anax_batch_spec;
 
 /* Checks the items and issues them as a task; see tasks.h. */
-#define anax_batch_issue(comm, spec, stream) anax_batch_issue_at(comm, spec, stream, ANAX_HERE)
+#define anax_batch_issue(...) anax_batch_issue_at(__VA_ARGS__, ANAX_HERE)
 ANAX_API anax_status anax_batch_issue_at(anax_comm *comm, const anax_batch_spec *spec,
                                          anax_stream *stream, const char *site);
 

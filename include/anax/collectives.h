@@ -17,8 +17,8 @@ ANAX_BEGIN_DECLS
 /* Returns when every rank has called it. */
 ANAX_API anax_status anax_barrier(anax_comm *comm, anax_stream *stream);
 
-/* Every rank gets the reduction of all ranks' `send`, with the same bits. In place: send == recv.
- */
+/* Every rank gets the reduction of all ranks' `send`, with the same bits.
+ * In place: send == recv. */
 ANAX_API anax_status anax_allreduce(anax_comm *comm, const void *send, void *recv, size_t count,
                                     anax_dtype type, anax_op op, anax_stream *stream);
 

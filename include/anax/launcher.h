@@ -1,5 +1,4 @@
-/* For programs that start ranks on one host, as `anax run` does, or that may be ranks themselves.
- */
+/* For programs that start ranks on one host, as `anax run` does, or that may be ranks. */
 #ifndef ANAX_LAUNCHER_H
 #define ANAX_LAUNCHER_H
 

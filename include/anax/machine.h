@@ -61,6 +61,7 @@ ANAX_API anax_status anax_machine_parse(const char *text, size_t bytes, const ch
 /* Gives the text of a JSON machine file, which the caller frees with free(). */
 ANAX_API anax_status anax_machine_to_json(const anax_machine *machine, char **text);
 
+/* The copy is independent, so its parameters can be changed. */
 ANAX_API anax_status anax_machine_copy(const anax_machine *machine, anax_machine **copy);
 ANAX_API void anax_machine_destroy(anax_machine *machine); /* accepts NULL */
 
@@ -167,7 +168,7 @@ ANAX_API int anax_machine_node_of_nid(const anax_machine *machine, int nid);
 ANAX_API int anax_machine_router_at(const anax_machine *machine, int x, int y, int z);
 
 /* What a cname (c2-1c0s7n3) or an xname (x1100c0s7b1n0) says by itself. */
-typedef struct anax_address {
+typedef struct anax_node_address {
     anax_family family;
     int cabinet; /* an xname's number, or a cname's column */
     int row;     /* 0 in an xname */
@@ -175,10 +176,10 @@ typedef struct anax_address {
     int slot;
     int board; /* 0 in a cname */
     int node;
-} anax_address;
+} anax_node_address;
 
 /* Returns whether `name` is the cname or xname of a node, or the xname of a NIC. */
-ANAX_API int anax_address_parse(const char *name, anax_address *address);
+ANAX_API int anax_node_address_parse(const char *name, anax_node_address *address);
 
 /* Calls `visit` for each name of a Slurm hostlist, in order, until one call fails. Commas or blanks
  * separate the items. "7-9" is a range of NIDs, and "name*3" repeats. A list that is malformed or

@@ -23,7 +23,6 @@ ANAX_API anax_status anax_recv_tagged(anax_comm *comm, void *buffer, size_t coun
 
 typedef enum anax_direction { ANAX_SEND = 0, ANAX_RECV = 1 } anax_direction;
 
-/* An element of an array, so it will never grow. */
 typedef struct anax_message {
     anax_direction direction;
     anax_dtype type;

@@ -16,8 +16,7 @@
 
 ANAX_BEGIN_DECLS
 
-/* What all ranks must agree on in a collective call. Leave unused fields zero. It will never
- * grow: `detail` covers anything more. */
+/* What all ranks must agree on in a collective call. Leave unused fields zero. */
 typedef struct anax_signature {
     char name[24]; /* padded with zeros */
     uint64_t count;
@@ -52,7 +51,7 @@ typedef struct anax_operator {
  * operator launches on its own stream and communicator is part of the same call, and may overwrite
  * the scratch window. Ranks that disagree about such a call get no wrong data, but the error may be
  * a timeout, or not name the field: let the outer signature cover its arguments. */
-#define anax_launch(comm, op, stream) anax_launch_at(comm, op, stream, ANAX_HERE)
+#define anax_launch(...) anax_launch_at(__VA_ARGS__, ANAX_HERE)
 ANAX_API anax_status anax_launch_at(anax_comm *comm, const anax_operator *op, anax_stream *stream,
                                     const char *site);
 

@@ -41,7 +41,8 @@ typedef struct anax_piece {
     int peer;
 } anax_piece;
 
-/* One task, valid during the recorder's call. Later versions may add fields at the end. */
+/* One task, valid during the recorder's call. Later versions may add kinds, which a recorder
+ * should ignore, and fields at the end. */
 typedef struct anax_task {
     anax_task_kind kind;
     int ended;          /* 0 when the task begins, 1 when it has ended */
@@ -79,10 +80,6 @@ typedef void (*anax_recorder)(const anax_task *task, void *context);
  * task is running. */
 ANAX_API void anax_recorder_set(anax_recorder recorder, void *context);
 
-/* Says whose memory an address is. For a window or a virtual buffer it sets the owner's rank and
- * the offset from the start; for anything else the rank is -1. */
-ANAX_API anax_status anax_address_owner(const void *address, int *rank, size_t *offset);
-
 typedef enum anax_memory_kind {
     ANAX_MEMORY_ORDINARY = 0,
     ANAX_MEMORY_WINDOW = 1,
@@ -91,15 +88,15 @@ typedef enum anax_memory_kind {
     ANAX_MEMORY_STACK = 4      /* the stack of the stream that is running the caller */
 } anax_memory_kind;
 
-/* Where an address lies. It will never grow. */
 typedef struct anax_address_info {
     anax_memory_kind kind;
-    int rank;        /* as from anax_address_owner */
+    int rank;        /* that owns a window's part or a virtual buffer; otherwise -1 */
     uint64_t name;   /* tells windows and buffers of this process apart; 0 for ordinary memory */
     uint64_t bytes;  /* of the window's part or the buffer; otherwise 0 */
     uint64_t offset; /* for ordinary memory and stacks, the address */
 } anax_address_info;
 
+/* Says where any address lies, and whose memory it is. */
 ANAX_API anax_address_info anax_address_locate(const void *address);
 
 /* Tell a recording that the program itself reads or writes these bytes, at this point of the stream

@@ -18,7 +18,7 @@ typedef struct anax_shrink_options {
     double silence;
     /* Fail rather than go on with fewer ranks. After a partition each side would form its own
      * communicator; more than half the old size rules that out. */
-    int fewest;
+    int min_ranks;
     const anax_config *config; /* of the new communicator; NULL inherits the old one's */
 } anax_shrink_options;
 

@@ -22,9 +22,9 @@ typedef struct anax_server anax_server;
 
 /* Names prepared work until its last anax_server_wait or its release. It is then stale, and using
  * it is an error. Never 0. */
-typedef uint64_t anax_handle;
+typedef uint64_t anax_server_handle;
 
-enum { ANAX_SERVER_QUEUES = 1024, ANAX_SERVER_WORKERS = 64 }; /* the most of each */
+enum { ANAX_MAX_QUEUES = 1024, ANAX_MAX_WORKERS = 64 }; /* of one server */
 
 typedef struct anax_server_config {
     size_t size; /* sizeof(anax_server_config) */
@@ -58,7 +58,7 @@ ANAX_API void *anax_server_window_out(const anax_server *server, int rank);
 
 /* A flag of every prepare: commit all the rounds now. `handle` may then be NULL, which leaves the
  * waiting to a barrier or to anax_server_finalize. */
-#define ANAX_COMMIT 1U
+#define ANAX_SERVER_COMMIT 1U
 
 /* A collective in `repeat` rounds. With c = count and S = stride, round k moves c elements from
  * and to these indices, for all ranks i and j:
@@ -95,44 +95,45 @@ typedef struct anax_rounds_spec {
 
 ANAX_API anax_status anax_server_prepare(anax_server *server, int queue,
                                          const anax_rounds_spec *spec, uint32_t flags,
-                                         anax_handle *handle);
+                                         anax_server_handle *handle);
 
 /* One round of writes or reads; see batch.h. An arrival notify belongs to the first queue of the
  * server that names it. */
 ANAX_API anax_status anax_server_prepare_items(anax_server *server, int queue,
                                                const anax_batch_spec *spec, uint32_t flags,
-                                               anax_handle *handle);
+                                               anax_server_handle *handle);
 
 /* The same for a batch that was checked before, posted once in each round. */
 ANAX_API anax_status anax_server_prepare_batch(anax_server *server, int queue, anax_batch *batch,
                                                uint32_t repeat, uint32_t flags,
-                                               anax_handle *handle);
+                                               anax_server_handle *handle);
 
 /* ---- Run ---- */
 
-/* Releases the next round, and returns without waiting. Its buffers belong to Anax until it ends.
- */
+/* Releases the next round, and returns without waiting. Its buffers are Anax's until it ends. */
 #define anax_server_commit(server, handle) anax_server_commit_at(server, handle, ANAX_HERE)
-ANAX_API anax_status anax_server_commit_at(anax_server *server, anax_handle handle,
+ANAX_API anax_status anax_server_commit_at(anax_server *server, anax_server_handle handle,
                                            const char *site);
 
 /* Waits for the next round, helping with it. That round must have been committed. Handles may be
  * waited for in any order, each by one thread at a time. */
 #define anax_server_wait(server, handle) anax_server_wait_at(server, handle, ANAX_HERE)
-ANAX_API anax_status anax_server_wait_at(anax_server *server, anax_handle handle, const char *site);
+ANAX_API anax_status anax_server_wait_at(anax_server *server, anax_server_handle handle,
+                                         const char *site);
 
 /* Waits until `rounds` rounds have ended in all, even if another thread has yet to commit them. Any
  * number of threads may do so, and the handle stays good. */
 #define anax_server_wait_until(server, handle, rounds)                                             \
     anax_server_wait_until_at(server, handle, rounds, ANAX_HERE)
-ANAX_API anax_status anax_server_wait_until_at(anax_server *server, anax_handle handle,
+ANAX_API anax_status anax_server_wait_until_at(anax_server *server, anax_server_handle handle,
                                                uint32_t rounds, const char *site);
 
 /* Gives how many rounds have ended, or the failure of one. Does not wait. Any thread may ask. */
-ANAX_API anax_status anax_server_query(anax_server *server, anax_handle handle, uint32_t *rounds);
+ANAX_API anax_status anax_server_query(anax_server *server, anax_server_handle handle,
+                                       uint32_t *rounds);
 
 /* Gives up a handle whose rounds have all been committed, without waiting for them. */
-ANAX_API anax_status anax_server_release(anax_server *server, anax_handle handle);
+ANAX_API anax_status anax_server_release(anax_server *server, anax_server_handle handle);
 
 /* Holds the queue, not the caller, until every queue has come to its barrier of the same number or
  * to its end. What any queue ran before the barrier thus precedes what any runs after it. */
@@ -144,12 +145,12 @@ ANAX_API anax_status anax_server_barrier_at(anax_server *server, int queue, cons
 #define anax_server_follow(server, queue, leader, handle)                                          \
     anax_server_follow_at(server, queue, leader, handle, ANAX_HERE)
 ANAX_API anax_status anax_server_follow_at(anax_server *server, int queue, anax_server *leader,
-                                           anax_handle handle, const char *site);
+                                           anax_server_handle handle, const char *site);
 
 enum { ANAX_ALL_QUEUES = -1 };
 
 /* A flag of anax_server_finalize. */
-#define ANAX_NO_WAIT 1U
+#define ANAX_SERVER_NO_WAIT 1U
 
 /* Ends a queue, or all: nothing more can be posted there. Then waits for their work, and returns
  * its first failure. It may be called again, such as to wait later.

@@ -14,7 +14,8 @@
 
 ANAX_BEGIN_DECLS
 
-/* MISMATCH, TIMEOUT, PEER and ABORTED are sticky: the communicator stays failed on every rank. */
+/* MISMATCH, TIMEOUT, PEER and ABORTED are sticky: the communicator stays failed on every rank, and
+ * can only be shrunk or destroyed. */
 typedef enum anax_status {
     ANAX_OK = 0,
     ANAX_ERR_ARGUMENT = 1,    /* a bad argument, setting or file */

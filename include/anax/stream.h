@@ -14,6 +14,7 @@
 
 ANAX_BEGIN_DECLS
 
+/* A stream belongs to the process, and needs no communicator. */
 ANAX_API anax_status anax_stream_create(anax_stream **stream);
 
 /* Waits for the work queued so far, helping with it, and returns its first failure. */

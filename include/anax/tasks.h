@@ -6,8 +6,9 @@
  * A record or a post is seen only after the earlier local tasks of its stream, and its earlier
  * writes to that same peer, have landed. Writes to other peers need a flush.
  *
- * Use the macros. Each adds the caller's file and line for recordings; bindings call the _at
- * function with a string that lives as long as the process, or NULL. */
+ * Use the macros. Each takes the arguments of its _at function but for `site`, for which it gives
+ * the caller's file and line, to be shown in recordings. Bindings call the function with a string
+ * that lives as long as the process, or NULL. */
 #ifndef ANAX_TASKS_H
 #define ANAX_TASKS_H
 
@@ -15,13 +16,13 @@
 
 ANAX_BEGIN_DECLS
 
-#define ANAX_TEXT_(x) #x
-#define ANAX_TEXT(x) ANAX_TEXT_(x)
-#define ANAX_HERE __FILE__ ":" ANAX_TEXT(__LINE__)
+#define ANAX_QUOTE_(x) #x
+#define ANAX_TEXT_(x) ANAX_QUOTE_(x)
+#define ANAX_HERE __FILE__ ":" ANAX_TEXT_(__LINE__)
 
 /* ---- Move ---- */
 
-enum { ANAX_MOVE_OPERANDS = 256 }; /* the most sources, and the most destinations, of one move */
+enum { ANAX_MAX_OPERANDS = 256 }; /* the most sources, and the most destinations, of one move */
 
 /* The destination will not be read soon, so it may bypass the cache. */
 #define ANAX_COLD 1U
@@ -54,7 +55,7 @@ typedef struct anax_move_spec {
     uint32_t divisor; /* 0 or 1 for none */
 } anax_move_spec;
 
-#define anax_move(spec, stream) anax_move_at(spec, stream, ANAX_HERE)
+#define anax_move(...) anax_move_at(__VA_ARGS__, ANAX_HERE)
 ANAX_API anax_status anax_move_at(const anax_move_spec *spec, anax_stream *stream,
                                   const char *site);
 
@@ -156,13 +157,10 @@ typedef struct anax_envelope {
     uint64_t total; /* bytes in the whole message that this payload belongs to */
 } anax_envelope;
 
-#define anax_post(channel, envelope, payload, bytes, stream)                                       \
-    anax_post_at(channel, envelope, payload, bytes, stream, ANAX_HERE)
-#define anax_take(channel, envelope, payload, bytes, stream)                                       \
-    anax_take_at(channel, envelope, payload, bytes, stream, ANAX_HERE)
+#define anax_post(...) anax_post_at(__VA_ARGS__, ANAX_HERE)
+#define anax_take(...) anax_take_at(__VA_ARGS__, ANAX_HERE)
 /* A take and a move in one pass: the payload is the one source whose address is NULL. */
-#define anax_take_move(channel, envelope, spec, stream)                                            \
-    anax_take_move_at(channel, envelope, spec, stream, ANAX_HERE)
+#define anax_take_move(...) anax_take_move_at(__VA_ARGS__, ANAX_HERE)
 
 ANAX_API anax_status anax_post_at(anax_channel *channel, const anax_envelope *envelope,
                                   const void *payload, size_t bytes, anax_stream *stream,
@@ -194,7 +192,7 @@ typedef struct anax_call_spec {
     int write_count;
 } anax_call_spec;
 
-#define anax_call(spec, stream) anax_call_at(spec, stream, ANAX_HERE)
+#define anax_call(...) anax_call_at(__VA_ARGS__, ANAX_HERE)
 ANAX_API anax_status anax_call_at(const anax_call_spec *spec, anax_stream *stream,
                                   const char *site);
 

@@ -154,14 +154,14 @@ class Communicator(Collectives):
         return Communicator(handle) if handle else None
 
     def shrink(
-        self, *, timeout: float | None = None, silence: float | None = None, fewest: int = 0
+        self, *, timeout: float | None = None, silence: float | None = None, min_ranks: int = 0
     ) -> tuple[Communicator, list[int]]:
         """After a failure: a communicator of the ranks that call this, and their old ranks.
 
         It waits `timeout` for a rank that runs but has not called, and `silence` for one that does
-        not answer. It fails rather than go on with fewer than `fewest`.
+        not answer. It fails rather than go on with fewer than `min_ranks`.
         """
-        handle, old_ranks = self._handle.shrink(_seconds(timeout), _seconds(silence), fewest)
+        handle, old_ranks = self._handle.shrink(_seconds(timeout), _seconds(silence), min_ranks)
         return Communicator(handle), old_ranks
 
     def abort(self, reason: str | None = None) -> None:

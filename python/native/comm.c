@@ -166,7 +166,7 @@ static PyObject *list_of(const int *numbers, int count)
 static PyObject *shrink(struct comm *comm, PyObject *args)
 {
     anax_shrink_options options = ANAX_SHRINK_OPTIONS_INIT;
-    if (!PyArg_ParseTuple(args, "ddi", &options.timeout, &options.silence, &options.fewest))
+    if (!PyArg_ParseTuple(args, "ddi", &options.timeout, &options.silence, &options.min_ranks))
         return NULL;
     int *old_ranks = PyMem_Calloc((size_t)comm->size, sizeof *old_ranks);
     if (!old_ranks)

@@ -20,7 +20,7 @@ enum {
     OPTION_LAYOUT,
     OPTION_RANKS_PER_HOST,
     OPTION_SIZE,
-    OPTION_MOST_TASKS,
+    OPTION_MAX_TASKS,
     OPTION_THOROUGH,
     OPTION_JSON
 };
@@ -42,7 +42,7 @@ static const struct args_syntax syntax = {
         {OPTION_LAYOUT, "layout", "LIST", "host (default), crowded, hosts, uneven, groups or all"},
         {OPTION_RANKS_PER_HOST, "ranks-per-host", "N", "For the layout hosts, which it selects"},
         {OPTION_SIZE, "size", "SIZE", "Only this count or block, in bytes; may be repeated"},
-        {OPTION_MOST_TASKS, "most-tasks", "N", "Stop growing the sizes of a job before N tasks"},
+        {OPTION_MAX_TASKS, "max-tasks", "N", "Stop growing the sizes of a job before N tasks"},
         {OPTION_THOROUGH, "thorough", NULL, "With --all: as many calls as for one collective"},
         {'j', "jobs", "N", "Threads (default: the CPUs that it may use)"},
         {OPTION_JSON, "json", NULL, "Print JSON"},
@@ -98,8 +98,8 @@ static void read_sweep_option(struct request *request, const struct args *args, 
         request->sizes[sweep->options.size_count++] = args_size(args);
         sweep->options.sizes = request->sizes;
         break;
-    case OPTION_MOST_TASKS:
-        sweep->options.most_tasks = args_size(args);
+    case OPTION_MAX_TASKS:
+        sweep->options.max_tasks = args_size(args);
         break;
     case OPTION_THOROUGH:
         request->is_thorough = true;

@@ -37,14 +37,14 @@ static const struct args_syntax syntax = {
 struct request {
     struct job_options job;
     anax_place_options placing;
-    anax_order_file file;
+    anax_rank_order_file file;
     const char *output, *picture;
     bool has_format, json;
 };
 
 static const char *format_name(int index)
 {
-    return anax_order_format_name((anax_order_format)index);
+    return anax_rank_order_format_name((anax_rank_order_format)index);
 }
 
 static const char *method_name(int index)
@@ -63,7 +63,7 @@ static struct request parse(char **argv)
         if (key == OPTION_OUTPUT)
             request.output = args.value;
         else if (key == OPTION_FORMAT)
-            request.file.format = (anax_order_format)args_choice(&args, format_name);
+            request.file.format = (anax_rank_order_format)args_choice(&args, format_name);
         else if (key == OPTION_CORES)
             request.file.cores_per_rank = args_integer(&args, 1, 1 << 16);
         else if (key == OPTION_METHOD)
@@ -81,7 +81,7 @@ static struct request parse(char **argv)
         fail_usage("say what the ranks send, with --pattern or --matrix");
     if (request.has_format && !request.output)
         fail_usage("--format needs a file to write, given with -o");
-    if (request.file.cores_per_rank && request.file.format != ANAX_ORDER_OPENMPI)
+    if (request.file.cores_per_rank && request.file.format != ANAX_RANK_ORDER_OPENMPI)
         fail_usage("only --format openmpi takes --cores-per-rank");
     check_picture_name(request.picture);
     return request;
@@ -109,9 +109,9 @@ static void save_order(const struct request *request, const struct job *job, con
     struct atomic_file file;
 
     atomic_file_open(&file, request->output);
-    finish_output(&file, anax_order_write(job->machine, job->ranks, job->slot_nodes, order,
-                                          &request->file, file.stream));
-    if (request->file.format == ANAX_ORDER_MPICH && !has_block_slots(job))
+    finish_output(&file, anax_rank_order_write(job->machine, job->ranks, job->slot_nodes, order,
+                                               &request->file, file.stream));
+    if (request->file.format == ANAX_RANK_ORDER_MPICH && !has_block_slots(job))
         report("warning: the file names no hosts, and srun's block distribution would fill these "
                "nodes in another way; --format slurm does not depend on that");
 }

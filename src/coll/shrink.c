@@ -42,7 +42,7 @@ struct shrink {
     struct manners manners; /* the user's */
     struct recipe recipe;   /* with a hook that watches over a try */
     double timeout, silence;
-    int fewest;
+    int min_ranks;
     uint64_t shortest_gap, longest_gap; /* between inquiries of one rank */
     uint64_t start, now;
     uint64_t changed_at;  /* when this rank's ballot last did */
@@ -196,9 +196,9 @@ static anax_status try_proposal(struct shrink *shrink, const struct ballot *prop
 static anax_status propose(struct shrink *shrink, struct ballot *proposed)
 {
     const int count = count_members(proposed, shrink->old->size);
-    if (count < shrink->fewest)
+    if (count < shrink->min_ranks)
         return FAIL(ANAX_ERR_PEER, "fewer than the %d ranks that are needed are left of %d",
-                    shrink->fewest, shrink->old->size);
+                    shrink->min_ranks, shrink->old->size);
     TRY(random_fill(&proposed->proposal, sizeof proposed->proposal));
     proposed->proposal |= 1;
     if (count == 1)
@@ -345,8 +345,8 @@ static anax_status check_options(const anax_comm *comm, const anax_shrink_option
     CHECK_SIZED(anax_shrink_options, options);
     TRY(check_timeout(options->timeout));
     TRY(error_in("silence", check_timeout(options->silence)));
-    if (options->fewest < 0 || options->fewest > comm->size)
-        return REFUSE("`fewest` is %d, but must be 0 to %d", options->fewest, comm->size);
+    if (options->min_ranks < 0 || options->min_ranks > comm->size)
+        return REFUSE("`min_ranks` is %d, but must be 0 to %d", options->min_ranks, comm->size);
     return ANAX_OK;
 }
 
@@ -361,7 +361,8 @@ anax_status anax_comm_shrink(anax_comm *comm, const anax_shrink_options *options
     if (comm->is_virtual)
         return FAIL(ANAX_ERR_UNSUPPORTED, "virtual ranks cannot make communicators");
 
-    struct shrink shrink = {.old = comm, .silence = options->silence, .fewest = options->fewest};
+    struct shrink shrink = {
+        .old = comm, .silence = options->silence, .min_ranks = options->min_ranks};
     shrink.timeout = options->timeout != 0 ? options->timeout : comm->manners.timeout;
     if (shrink.silence == 0)
         shrink.silence =

@@ -4,7 +4,7 @@
 
 const char *anax_version(void)
 {
-    return ANAX_TEXT(ANAX_VERSION_MAJOR) "." ANAX_TEXT(ANAX_VERSION_MINOR) "." ANAX_TEXT(
+    return ANAX_TEXT_(ANAX_VERSION_MAJOR) "." ANAX_TEXT_(ANAX_VERSION_MINOR) "." ANAX_TEXT_(
         ANAX_VERSION_PATCH);
 }
 

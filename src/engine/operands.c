@@ -80,10 +80,10 @@ static anax_status check_overlaps(const anax_move_spec *spec, int index)
 static anax_status check_shape(const anax_move_spec *spec)
 {
     CHECK_SIZED(anax_move_spec, spec);
-    if (UNLIKELY((unsigned)spec->source_count - 1 >= ANAX_MOVE_OPERANDS ||
-                 (unsigned)spec->destination_count - 1 >= ANAX_MOVE_OPERANDS))
+    if (UNLIKELY((unsigned)spec->source_count - 1 >= ANAX_MAX_OPERANDS ||
+                 (unsigned)spec->destination_count - 1 >= ANAX_MAX_OPERANDS))
         return REFUSE("there are %d sources and %d destinations, but each must be 1 to %d",
-                      spec->source_count, spec->destination_count, ANAX_MOVE_OPERANDS);
+                      spec->source_count, spec->destination_count, ANAX_MAX_OPERANDS);
     REQUIRE(spec->sources);
     REQUIRE(spec->destinations);
     if (UNLIKELY(spec->op == ANAX_AVG))
@@ -154,8 +154,8 @@ static ALWAYS_INLINE size_t plain_bytes(const anax_move_spec *spec, int sources,
 
 static NOINLINE size_t plain_bytes_of_any(const anax_move_spec *spec, int payloads)
 {
-    if ((unsigned)spec->source_count - 1 >= ANAX_MOVE_OPERANDS ||
-        (unsigned)spec->destination_count - 1 >= ANAX_MOVE_OPERANDS)
+    if ((unsigned)spec->source_count - 1 >= ANAX_MAX_OPERANDS ||
+        (unsigned)spec->destination_count - 1 >= ANAX_MAX_OPERANDS)
         return 0;
     return plain_bytes(spec, spec->source_count, spec->destination_count, payloads);
 }

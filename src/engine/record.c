@@ -170,13 +170,3 @@ anax_address_info anax_address_locate(const void *address)
         .offset = region_offset_of(region, address),
     };
 }
-
-anax_status anax_address_owner(const void *address, int *rank, size_t *offset)
-{
-    REQUIRE(rank);
-    REQUIRE(offset);
-    const anax_address_info location = anax_address_locate(address);
-    *rank = location.rank;
-    *offset = location.rank >= 0 ? location.offset : 0;
-    return ANAX_OK;
-}

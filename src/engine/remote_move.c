@@ -49,8 +49,8 @@ struct staging {
     uint64_t call;
     const struct region *window;
     char *remote;
-    anax_source sources[ANAX_MOVE_OPERANDS];
-    anax_destination destinations[ANAX_MOVE_OPERANDS];
+    anax_source sources[ANAX_MAX_OPERANDS];
+    anax_destination destinations[ANAX_MAX_OPERANDS];
     _Alignas(16) char stand_in[FABRIC_TRANSFER_BYTES];
 };
 

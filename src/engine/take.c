@@ -37,7 +37,7 @@ static COLD anax_status refuse_letter(anax_channel *channel, const struct task *
 
 struct filled_move {
     anax_move_spec spec;
-    anax_source sources[ANAX_MOVE_OPERANDS];
+    anax_source sources[ANAX_MAX_OPERANDS];
 };
 
 /* Copies a move that is not empty, and returns where the payload's address goes. */

@@ -80,7 +80,7 @@ static inline void run(const anax_move_spec *spec, int format, anax_op op)
 /* A bitwise fold of one source leaves its bits alone, so those loops serve as a copy. */
 __attribute__((noinline)) static void copy_to_many(const anax_move_spec *spec, size_t bytes)
 {
-    anax_destination others[ANAX_MOVE_OPERANDS];
+    anax_destination others[ANAX_MAX_OPERANDS];
     anax_move_spec fold = {
         .count = bytes, .sources = spec->sources, .destinations = others, .source_count = 1};
     for (int i = 0; i < spec->destination_count; i++)

@@ -11,7 +11,7 @@ enum { QUEUE_BITS = 10, USE_SHIFT = QUEUE_BITS + SLOT_BITS, FIRST_CHUNK = 1 << F
 enum { MOST_SLOTS = (1 << SLOT_BITS) - FIRST_CHUNK };
 #define HANDLE_MARK (UINT64_C(1) << 62)
 
-_Static_assert(ANAX_SERVER_QUEUES == 1 << QUEUE_BITS, "a handle has room for any queue");
+_Static_assert(ANAX_MAX_QUEUES == 1 << QUEUE_BITS, "a handle has room for any queue");
 
 static int chunk_of(uint32_t index)
 {
@@ -66,18 +66,18 @@ anax_status work_open(struct server_queue *queue, uint32_t rounds, struct work *
     return ANAX_OK;
 }
 
-static COLD anax_status refuse_handle(anax_handle handle)
+static COLD anax_status refuse_handle(anax_server_handle handle)
 {
     return REFUSE("the handle %#llx is stale or is not this server's; a handle ends with its last "
                   "wait or its release",
                   (unsigned long long)handle);
 }
 
-anax_status work_find(anax_server *server, anax_handle handle, struct use *use)
+anax_status work_find(anax_server *server, anax_server_handle handle, struct use *use)
 {
     TRY(check_server(server));
     const uint32_t index = handle % (1 << SLOT_BITS);
-    const int queue = (int)((handle >> SLOT_BITS) % ANAX_SERVER_QUEUES);
+    const int queue = (int)((handle >> SLOT_BITS) % ANAX_MAX_QUEUES);
     struct work *work = handle && queue < server->queue_count && index < MOST_SLOTS
                             ? work_at(&server->queues[queue].works, index)
                             : NULL;
@@ -88,7 +88,7 @@ anax_status work_find(anax_server *server, anax_handle handle, struct use *use)
     return load_acquire(&work->handle) == handle ? ANAX_OK : refuse_handle(handle);
 }
 
-anax_status work_close(struct work *work, anax_handle handle)
+anax_status work_close(struct work *work, anax_server_handle handle)
 {
     uint64_t expected = handle;
     if (!atomic_compare_exchange_strong(&work->handle, &expected, 0))

@@ -55,8 +55,8 @@ struct work *work_at(const struct work_table *table, uint32_t index);
 void work_forget_rounds(struct work *work);
 
 /* For any thread. */
-anax_status work_find(anax_server *server, anax_handle handle, struct use *use);
-anax_status work_close(struct work *work, anax_handle handle);
+anax_status work_find(anax_server *server, anax_server_handle handle, struct use *use);
+anax_status work_close(struct work *work, anax_server_handle handle);
 
 void work_table_free(struct work_table *table);
 

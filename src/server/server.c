@@ -117,15 +117,15 @@ anax_status anax_server_finalize(anax_server *server, int queue, uint32_t flags)
     TRY(check_server(server));
     if (queue != ANAX_ALL_QUEUES)
         TRY(check_queue_index(server, queue));
-    if (flags & ~ANAX_NO_WAIT)
-        return REFUSE("there are unknown flags %#x", flags & ~ANAX_NO_WAIT);
+    if (flags & ~ANAX_SERVER_NO_WAIT)
+        return REFUSE("there are unknown flags %#x", flags & ~ANAX_SERVER_NO_WAIT);
     const int begin = queue == ANAX_ALL_QUEUES ? 0 : queue;
     const int end = queue == ANAX_ALL_QUEUES ? server->queue_count : queue + 1;
     struct failure first;
     first.status = ANAX_OK;
     for (int i = begin; i < end; i++)
         finalize_queue(&server->queues[i], &first);
-    for (int i = begin; i < end && !(flags & ANAX_NO_WAIT); i++)
+    for (int i = begin; i < end && !(flags & ANAX_SERVER_NO_WAIT); i++)
         if (load_acquire(&server->queues[i].is_finalized))
             keep_first(&first, await_queue_end(&server->queues[i]));
     return first.status == ANAX_OK ? ANAX_OK : failure_raise(&first);
@@ -169,10 +169,9 @@ anax_status anax_server_destroy(anax_server *server)
 static anax_status check_config(const anax_comm *comm, const anax_server_config *config)
 {
     CHECK_SIZED(anax_server_config, config);
-    if ((unsigned)config->queues > ANAX_SERVER_QUEUES ||
-        (unsigned)config->workers > ANAX_SERVER_WORKERS)
+    if ((unsigned)config->queues > ANAX_MAX_QUEUES || (unsigned)config->workers > ANAX_MAX_WORKERS)
         return REFUSE("there are %d queues and %d workers, but a server has up to %d and %d",
-                      config->queues, config->workers, ANAX_SERVER_QUEUES, ANAX_SERVER_WORKERS);
+                      config->queues, config->workers, ANAX_MAX_QUEUES, ANAX_MAX_WORKERS);
     if (config->window_bytes && (config->in || config->out))
         return REFUSE("give `window_bytes` or windows, not both");
     if ((config->in && config->in->comm != comm) || (config->out && config->out->comm != comm))

@@ -59,7 +59,7 @@ static anax_status claim_notify(struct server_queue *queue, const anax_batch *ba
 
 /* Empties the plan if it takes it over. */
 static anax_status prepare_in(struct server_queue *queue, struct plan *plan, uint32_t flags,
-                              anax_handle *handle)
+                              anax_server_handle *handle)
 {
     struct work *work;
     if (plan->batch)
@@ -68,8 +68,8 @@ static anax_status prepare_in(struct server_queue *queue, struct plan *plan, uin
     work->batch = plan->batch;
     work->rounds = plan->rounds;
     *plan = (struct plan){.count = plan->count};
-    const anax_handle made = load_relaxed(&work->handle);
-    const anax_status status = flags & ANAX_COMMIT ? commit_all(work, plan->count) : ANAX_OK;
+    const anax_server_handle made = load_relaxed(&work->handle);
+    const anax_status status = flags & ANAX_SERVER_COMMIT ? commit_all(work, plan->count) : ANAX_OK;
     if (status == ANAX_OK && handle) {
         *handle = made;
         return ANAX_OK;
@@ -80,25 +80,26 @@ static anax_status prepare_in(struct server_queue *queue, struct plan *plan, uin
 }
 
 static anax_status check_prepare(const anax_server *server, uint32_t flags,
-                                 const anax_handle *handle)
+                                 const anax_server_handle *handle)
 {
     TRY(check_server(server));
-    if (flags & ~ANAX_COMMIT)
-        return REFUSE("there are unknown flags %#x", flags & ~ANAX_COMMIT);
-    if (!handle && !(flags & ANAX_COMMIT))
-        return REFUSE("`handle` is NULL, so without ANAX_COMMIT nothing could commit the rounds");
+    if (flags & ~ANAX_SERVER_COMMIT)
+        return REFUSE("there are unknown flags %#x", flags & ~ANAX_SERVER_COMMIT);
+    if (!handle && !(flags & ANAX_SERVER_COMMIT))
+        return REFUSE(
+            "`handle` is NULL, so without ANAX_SERVER_COMMIT nothing could commit the rounds");
     return comm_health(server->comm, NOT_A_CALL);
 }
 
 static anax_status prepare(anax_server *server, int index, struct plan plan, uint32_t flags,
-                           anax_handle *handle)
+                           anax_server_handle *handle)
 {
     struct server_queue *queue;
     anax_status status = queue_enter(server, index, &queue);
     if (status == ANAX_OK) {
         status = prepare_in(queue, &plan, flags, handle);
         queue_leave(queue);
-        if (flags & ANAX_COMMIT)
+        if (flags & ANAX_SERVER_COMMIT)
             stream_pool_announce(server->pool, index);
     }
     batch_release(plan.batch);
@@ -107,7 +108,7 @@ static anax_status prepare(anax_server *server, int index, struct plan plan, uin
 }
 
 anax_status anax_server_prepare(anax_server *server, int queue, const anax_rounds_spec *spec,
-                                uint32_t flags, anax_handle *handle)
+                                uint32_t flags, anax_server_handle *handle)
 {
     struct rounds *rounds;
     CHECK_TASK("anax_server_prepare", NULL, check_prepare(server, flags, handle));
@@ -116,7 +117,7 @@ anax_status anax_server_prepare(anax_server *server, int queue, const anax_round
 }
 
 anax_status anax_server_prepare_items(anax_server *server, int queue, const anax_batch_spec *spec,
-                                      uint32_t flags, anax_handle *handle)
+                                      uint32_t flags, anax_server_handle *handle)
 {
     anax_batch *batch;
     CHECK_TASK("anax_server_prepare_items", NULL, check_prepare(server, flags, handle));
@@ -125,7 +126,7 @@ anax_status anax_server_prepare_items(anax_server *server, int queue, const anax
 }
 
 anax_status anax_server_prepare_batch(anax_server *server, int queue, anax_batch *batch,
-                                      uint32_t repeat, uint32_t flags, anax_handle *handle)
+                                      uint32_t repeat, uint32_t flags, anax_server_handle *handle)
 {
     CHECK_TASK("anax_server_prepare_batch", NULL, check_prepare(server, flags, handle));
     CHECK_TASK("anax_server_prepare_batch", NULL, check_batch(batch));
@@ -146,7 +147,7 @@ static unsigned committed_in(struct use use)
     return (unsigned)(MIN(committed, use.last) - use.before);
 }
 
-anax_status anax_server_commit_at(anax_server *server, anax_handle handle, const char *site)
+anax_status anax_server_commit_at(anax_server *server, anax_server_handle handle, const char *site)
 {
     struct use use;
     struct server_queue *queue;
@@ -162,7 +163,7 @@ anax_status anax_server_commit_at(anax_server *server, anax_handle handle, const
     return status;
 }
 
-anax_status anax_server_wait_at(anax_server *server, anax_handle handle, const char *site)
+anax_status anax_server_wait_at(anax_server *server, anax_server_handle handle, const char *site)
 {
     struct use use;
     TRY(work_find(server, handle, &use));
@@ -181,8 +182,8 @@ anax_status anax_server_wait_at(anax_server *server, anax_handle handle, const c
     return status;
 }
 
-anax_status anax_server_wait_until_at(anax_server *server, anax_handle handle, uint32_t rounds,
-                                      const char *site)
+anax_status anax_server_wait_until_at(anax_server *server, anax_server_handle handle,
+                                      uint32_t rounds, const char *site)
 {
     struct use use;
     TRY(work_find(server, handle, &use));
@@ -191,7 +192,7 @@ anax_status anax_server_wait_until_at(anax_server *server, anax_handle handle, u
     return rounds ? await_round(use.work, use.before + rounds, site) : ANAX_OK;
 }
 
-anax_status anax_server_query(anax_server *server, anax_handle handle, uint32_t *rounds)
+anax_status anax_server_query(anax_server *server, anax_server_handle handle, uint32_t *rounds)
 {
     struct use use;
     TRY(work_find(server, handle, &use));
@@ -208,7 +209,7 @@ anax_status anax_server_query(anax_server *server, anax_handle handle, uint32_t 
                                                            : ANAX_OK;
 }
 
-anax_status anax_server_release(anax_server *server, anax_handle handle)
+anax_status anax_server_release(anax_server *server, anax_server_handle handle)
 {
     struct use use;
     TRY(work_find(server, handle, &use));
@@ -219,7 +220,7 @@ anax_status anax_server_release(anax_server *server, anax_handle handle)
 }
 
 anax_status anax_server_follow_at(anax_server *server, int queue, anax_server *leader,
-                                  anax_handle handle, const char *site)
+                                  anax_server_handle handle, const char *site)
 {
     struct use use;
     struct server_queue *follower;

@@ -122,11 +122,9 @@ static struct {
 
 static void see_address(int rank, const void *address)
 {
-    int owner;
-    size_t offset;
-    EXPECT_OK(anax_address_owner(address, &owner, &offset));
-    if (owner >= 0)
-        footprints[rank].touches[owner][offset / PAGE_BYTES % WINDOW_PAGES] = true;
+    const anax_address_info where = anax_address_locate(address);
+    if (where.rank >= 0)
+        footprints[rank].touches[where.rank][where.offset / PAGE_BYTES % WINDOW_PAGES] = true;
 }
 
 static void see_task(const anax_task *task, void *context)

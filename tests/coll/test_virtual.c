@@ -43,9 +43,7 @@ static void remember(struct witness *witness, struct span span)
 static void see_operand(struct play *play, int rank, const char *address, size_t bytes,
                         bool is_written)
 {
-    int owner;
-    size_t offset;
-    EXPECT_OK(anax_address_owner(address, &owner, &offset));
+    const int owner = anax_address_locate(address).rank;
     if (owner < 0 || bytes == 0)
         return;
     EXPECT_THAT(owner / play->per_host == rank / play->per_host,

@@ -70,8 +70,8 @@ void input_period(const struct trial *trial, int rank, int block, size_t count, 
 
 void reduced_period(const struct trial *trial, int block, size_t count, void *period)
 {
-    uint64_t inputs[ANAX_MOVE_OPERANDS][PERIOD];
-    anax_source sources[ANAX_MOVE_OPERANDS];
+    uint64_t inputs[ANAX_MAX_OPERANDS][PERIOD];
+    anax_source sources[ANAX_MAX_OPERANDS];
     for (int rank = 0; rank < trial->ranks; rank++) {
         input_period(trial, rank, block, count, inputs[rank]);
         sources[rank] = (anax_source){inputs[rank], trial->type};

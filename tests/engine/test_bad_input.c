@@ -14,7 +14,6 @@ static void null_handles_and_results(struct rank *self)
     anax_channel *channel;
     const int *domains;
     void *address;
-    size_t offset;
     int number;
     EXPECT_NULL_REFUSED(anax_stream_create(NULL), "stream");
     EXPECT_NULL_REFUSED(anax_stream_synchronize(NULL), "stream");
@@ -31,8 +30,6 @@ static void null_handles_and_results(struct rank *self)
     EXPECT_NULL_REFUSED(anax_window_create(comm, 1, NULL), "window");
     EXPECT_NULL_REFUSED(anax_window_address(NULL, 0, &address), "window");
     EXPECT_NULL_REFUSED(anax_window_address(window, 0, NULL), "address");
-    EXPECT_NULL_REFUSED(anax_address_owner(self, NULL, &offset), "rank");
-    EXPECT_NULL_REFUSED(anax_address_owner(self, &number, NULL), "offset");
     EXPECT_NULL_REFUSED(anax_virtual_run(NULL), "job");
     EXPECT_NULL_REFUSED(anax_virtual_buffer(NULL, 1, 0, &address), "comm");
     EXPECT_NULL_REFUSED(anax_virtual_buffer(comm, 1, 0, NULL), "buffer");

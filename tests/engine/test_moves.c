@@ -104,20 +104,20 @@ static void a_move_mixes_types_and_owners(struct rank *self, const struct way *w
 static void a_move_takes_the_most_operands(struct rank *self, const struct way *way)
 {
     (void)self;
-    int64_t terms[ANAX_MOVE_OPERANDS], sums[ANAX_MOVE_OPERANDS];
-    anax_source sources[ANAX_MOVE_OPERANDS];
-    anax_destination destinations[ANAX_MOVE_OPERANDS];
-    for (int i = 0; i < ANAX_MOVE_OPERANDS; i++) {
+    int64_t terms[ANAX_MAX_OPERANDS], sums[ANAX_MAX_OPERANDS];
+    anax_source sources[ANAX_MAX_OPERANDS];
+    anax_destination destinations[ANAX_MAX_OPERANDS];
+    for (int i = 0; i < ANAX_MAX_OPERANDS; i++) {
         terms[i] = i;
         sources[i] = (anax_source){&terms[i], ANAX_I64};
         destinations[i] = (anax_destination){&sums[i], ANAX_I64, 0};
     }
     const anax_move_spec spec = {
-        sizeof spec, 1, sources, destinations, ANAX_MOVE_OPERANDS, ANAX_MOVE_OPERANDS, ANAX_SUM, 0};
+        sizeof spec, 1, sources, destinations, ANAX_MAX_OPERANDS, ANAX_MAX_OPERANDS, ANAX_SUM, 0};
     EXPECT_OK(anax_move(&spec, way->stream));
     settle(way);
-    for (int i = 0; i < ANAX_MOVE_OPERANDS; i++)
-        EXPECT_EQ(sums[i], ANAX_MOVE_OPERANDS * (ANAX_MOVE_OPERANDS - 1) / 2);
+    for (int i = 0; i < ANAX_MAX_OPERANDS; i++)
+        EXPECT_EQ(sums[i], ANAX_MAX_OPERANDS * (ANAX_MAX_OPERANDS - 1) / 2);
 }
 
 static void window_addresses_name_a_rank_and_an_offset(struct rank *self)
@@ -128,12 +128,10 @@ static void window_addresses_name_a_rank_and_an_offset(struct rank *self)
         EXPECT_EQ(anax_window_bytes(window), *bytes);
         for (int rank = 0; rank < self->size; rank++) {
             const char *part = part_of(window, rank);
-            int owner;
-            size_t offset;
             EXPECT_EQ((uintptr_t)part % PAGE_BYTES, 0);
             EXPECT(part[0] == 0 && part[*bytes - 1] == 0);
-            EXPECT_OK(anax_address_owner(part + *bytes - 1, &owner, &offset));
-            EXPECT(owner == rank && offset == *bytes - 1);
+            const anax_address_info last = anax_address_locate(part + *bytes - 1);
+            EXPECT(last.rank == rank && last.offset == *bytes - 1);
         }
         EXPECT_OK(anax_window_destroy(window));
     }

@@ -201,15 +201,13 @@ static anax_status look_around(anax_comm *comm, void *real_stream)
 {
     const int rank = anax_comm_rank(comm), *hosts;
     char *buffer;
-    int owner, host_count;
-    size_t offset;
+    int host_count;
     EXPECT_OK(anax_comm_domains(comm, ANAX_LAYER_HOST, &hosts, &host_count));
     EXPECT(host_count == 3 && hosts[rank] == rank / 2);
     EXPECT_OK(anax_virtual_buffer(comm, GIB, 0, (void **)&buffer));
-    EXPECT_OK(anax_address_owner(buffer + 77, &owner, &offset));
-    EXPECT(owner == rank && offset == 77);
-    EXPECT_OK(anax_address_owner(&owner, &owner, &offset));
-    EXPECT_EQ(owner, -1);
+    const anax_address_info inside = anax_address_locate(buffer + 77);
+    EXPECT(inside.rank == rank && inside.offset == 77);
+    EXPECT_EQ(anax_address_locate(&host_count).rank, -1);
 
     EXPECT_OK(anax_copy(buffer, part_of(anax_comm_scratch(comm), 0), MIB, NULL));
     EXPECT_REFUSED(anax_copy(buffer + GIB - 1, "ab", 2, NULL), "out of the bounds");

@@ -32,7 +32,7 @@ static int heal(void **state)
 static void a_partition_ends_at_the_timeout_and_only_the_majority_goes_on(struct rank *self)
 {
     const anax_config config = {sizeof config, .timeout = 2};
-    const anax_shrink_options options = {sizeof options, 60, .silence = 1, .fewest = 3,
+    const anax_shrink_options options = {sizeof options, 60, .silence = 1, .min_ranks = 3,
                                          .config = &(anax_config){sizeof config, .timeout = 60}};
     const bool is_cut_off = self->rank / 2 == 1;
     anax_comm *comm, *shrunk;

@@ -220,7 +220,7 @@ static void bad_arguments_change_nothing(struct rank *self)
 {
     const size_t size = sizeof(anax_shrink_options);
     const anax_shrink_options bad[] = {
-        {.size = 1}, {size, .timeout = -7}, {size, .silence = -7}, {size, .fewest = 2}};
+        {.size = 1}, {size, .timeout = -7}, {size, .silence = -7}, {size, .min_ranks = 2}};
     anax_comm *shrunk;
     EXPECT_REFUSED(anax_comm_shrink(NULL, NULL, &shrunk, NULL), "comm");
     EXPECT_REFUSED(anax_comm_shrink(self->comm, NULL, NULL, NULL), "shrunk");

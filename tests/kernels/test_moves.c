@@ -90,8 +90,8 @@ static void check_long_moves(format f, anax_op op)
 static void check_most_operands(format f, anax_op op)
 {
     const size_t count = 300 / element_bytes(f.narrow);
-    trial_check(random_trial(f, op, count, ANAX_MOVE_OPERANDS, 1), kernel_move);
-    trial_check(random_trial(f, op, count, 1, ANAX_MOVE_OPERANDS), kernel_move);
+    trial_check(random_trial(f, op, count, ANAX_MAX_OPERANDS, 1), kernel_move);
+    trial_check(random_trial(f, op, count, 1, ANAX_MAX_OPERANDS), kernel_move);
 }
 
 /* Every pair of special values: all in the blocks of one move, and each alone in an edge. */

@@ -20,7 +20,7 @@ typedef struct arena {
     unsigned char *expected; /* what they must hold after the move */
 } arena;
 
-static arena arenas[2 * ANAX_MOVE_OPERANDS];
+static arena arenas[2 * ANAX_MAX_OPERANDS];
 static size_t arenas_used;
 
 uint64_t random_bits(void)

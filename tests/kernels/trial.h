@@ -25,8 +25,8 @@ enum { AGAINST_END = -1 };
 
 typedef struct trial {
     anax_move_spec spec;
-    anax_source sources[ANAX_MOVE_OPERANDS];
-    anax_destination destinations[ANAX_MOVE_OPERANDS];
+    anax_source sources[ANAX_MAX_OPERANDS];
+    anax_destination destinations[ANAX_MAX_OPERANDS];
 } trial;
 
 /* The same sequence in every run. */

@@ -233,7 +233,7 @@ static void global_links_share_the_bytes_of_their_groups(void **state)
 
 static void bad_arguments_are_refused(void **state)
 {
-    const anax_order_file rankfile = {sizeof rankfile, ANAX_ORDER_OPENMPI, 33};
+    const anax_rank_order_file rankfile = {sizeof rankfile, ANAX_RANK_ORDER_OPENMPI, 33};
     anax_placement_cost cost = {.size = sizeof cost};
     anax_picture picture = {.size = sizeof picture, .nodes = (int[]){-1}, .node_count = 1};
     double *load = test_calloc((size_t)anax_machine_describe(theta)->links, sizeof *load);
@@ -249,7 +249,8 @@ static void bad_arguments_are_refused(void **state)
     assert_refused(anax_place(theta, traffic, (int[]){0, 1 << 20}, NULL, order), "slot 1");
     assert_refused(anax_placement_evaluate(theta, traffic, (int[]){0, 1}, (int[]){1, 1}, &cost),
                    "slot 1 has rank 1");
-    assert_refused(anax_order_write(theta, 2, (int[]){5, 5}, NULL, &rankfile, file), "64 cores");
+    assert_refused(anax_rank_order_write(theta, 2, (int[]){5, 5}, NULL, &rankfile, file),
+                   "64 cores");
     assert_refused(anax_draw(theta, &picture, file), "no node -1");
     load[9] = INFINITY;
     picture = (anax_picture){.size = sizeof picture, .load = load};

@@ -99,7 +99,7 @@ static void carry_out(struct stage *stage, const anax_batch_spec *spec, enum way
     anax_comm *comm = stage->self->comm;
     const anax_operator op = {sizeof op, issue_in_operator, spec, .order = ANAX_ORDER_STREAM};
     anax_batch *batch = NULL;
-    anax_handle handle = 0;
+    anax_server_handle handle = 0;
     if (way == KEPT || way == KEPT_BY_A_SERVER)
         EXPECT_OK(anax_batch_create(comm, spec, &batch));
     if (way == BLOCKING || way == ON_A_STREAM)

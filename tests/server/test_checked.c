@@ -31,13 +31,13 @@ static char *place(const struct plot *plot, int rank, size_t index)
     return (char *)anax_server_window_in(plot->server, rank) + index * BYTES;
 }
 
-static anax_handle prepare_copy(const struct plot *plot, int queue, size_t from, int rank,
-                                size_t to, uint32_t batch_flags, uint32_t flags)
+static anax_server_handle prepare_copy(const struct plot *plot, int queue, size_t from, int rank,
+                                       size_t to, uint32_t batch_flags, uint32_t flags)
 {
     const anax_item32 item =
         item32(place(plot, plot->me, from), place(plot, rank, to), BYTES, rank);
     const anax_batch_spec spec = batch_of(&item, 1, batch_flags);
-    anax_handle handle;
+    anax_server_handle handle;
     EXPECT_OK(anax_server_prepare_items(plot->server, queue, &spec, flags, &handle));
     return handle;
 }
@@ -46,19 +46,21 @@ static anax_handle prepare_copy(const struct plot *plot, int queue, size_t from,
 static void relay(const struct plot *plot)
 {
     const int me = plot->me;
-    const anax_handle staged = prepare_copy(plot, 0, SOURCE, me, STAGED, 0, 0);
+    const anax_server_handle staged = prepare_copy(plot, 0, SOURCE, me, STAGED, 0, 0);
     if (plot->slip != STORE_AFTER_COMMIT)
         EXPECT_OK(anax_declare_store(place(plot, me, SOURCE), BYTES, NULL));
     EXPECT_OK(anax_server_commit(plot->server, staged));
     if (plot->slip == STORE_AFTER_COMMIT)
         EXPECT_OK(anax_declare_store(place(plot, me, SOURCE), BYTES, NULL));
-    EXPECT_OK(anax_server_finalize(plot->server, 0, ANAX_NO_WAIT));
+    EXPECT_OK(anax_server_finalize(plot->server, 0, ANAX_SERVER_NO_WAIT));
     for (int queue = 1; queue < 3 && plot->slip != NO_BARRIER; queue++)
         EXPECT_OK(anax_server_barrier(plot->server, queue));
-    const anax_handle restaged = prepare_copy(plot, 1, STAGED, me, RESTAGED, 0, ANAX_COMMIT);
+    const anax_server_handle restaged =
+        prepare_copy(plot, 1, STAGED, me, RESTAGED, 0, ANAX_SERVER_COMMIT);
     if (plot->slip != NO_FOLLOW)
         EXPECT_OK(anax_server_follow(plot->server, 2, plot->server, restaged));
-    prepare_copy(plot, 2, RESTAGED, (me + 1) % RANKS, ARRIVED, ANAX_BATCH_NOTIFY, ANAX_COMMIT);
+    prepare_copy(plot, 2, RESTAGED, (me + 1) % RANKS, ARRIVED, ANAX_BATCH_NOTIFY,
+                 ANAX_SERVER_COMMIT);
 }
 
 /* Sums what has arrived, in two rounds. Only a wait and the end of the queue show them done. */
@@ -67,12 +69,12 @@ static void sum_up(const struct plot *plot)
     char *arrived = place(plot, plot->me, ARRIVED), *sum = place(plot, plot->me, SUM);
     const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_U8, ANAX_SUM,
                                    2,           arrived,        sum,     .count = BYTES / 2};
-    anax_handle handle;
+    anax_server_handle handle;
     if (plot->slip != NO_NOTIFY)
         EXPECT_OK(anax_channel_wait(channel_to(plot->comm, (plot->me + RANKS - 1) % RANKS, 0), 0, 0,
                                     NULL));
     EXPECT_OK(anax_declare_load(arrived, BYTES, NULL));
-    EXPECT_OK(anax_server_prepare(plot->server, 1, &spec, ANAX_COMMIT, &handle));
+    EXPECT_OK(anax_server_prepare(plot->server, 1, &spec, ANAX_SERVER_COMMIT, &handle));
     uint32_t ended = 0;
     while (plot->slip != NO_WAIT && plot->me == 0 && !ended)
         EXPECT_OK(anax_server_query(plot->server, handle, &ended));

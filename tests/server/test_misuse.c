@@ -19,11 +19,11 @@ static anax_rounds_spec sum_of(int32_t *values, uint32_t repeat)
                               .count = 1};
 }
 
-static anax_handle prepare_sum(anax_server *server, int32_t *values, uint32_t repeat,
-                               uint32_t flags)
+static anax_server_handle prepare_sum(anax_server *server, int32_t *values, uint32_t repeat,
+                                      uint32_t flags)
 {
     const anax_rounds_spec spec = sum_of(values, repeat);
-    anax_handle handle;
+    anax_server_handle handle;
     EXPECT_OK(anax_server_prepare(server, 0, &spec, flags, &handle));
     return handle;
 }
@@ -33,8 +33,8 @@ static void misuse_handles(struct rank *self)
     anax_server *server = server_of(self, 2, 1, 0), *other = server_of(self, 2, 1, 0);
     int32_t values[2] = {0};
     uint32_t ended;
-    const anax_handle foreign = prepare_sum(other, values, 1, ANAX_COMMIT);
-    const anax_handle handle = prepare_sum(server, values, 2, 0);
+    const anax_server_handle foreign = prepare_sum(other, values, 1, ANAX_SERVER_COMMIT);
+    const anax_server_handle handle = prepare_sum(server, values, 2, 0);
     EXPECT_REFUSED(anax_server_commit(server, foreign), "not this server's");
     EXPECT_REFUSED(anax_server_commit(server, 0), "stale");
     for (int i = 0; i < 10000; i++)
@@ -56,12 +56,13 @@ static void misuse_handles(struct rank *self)
 
     const anax_rounds_spec spec = sum_of(values, 1);
     EXPECT_OK(anax_server_finalize(server, 0, 0));
-    EXPECT_MISUSE(anax_server_prepare(server, 0, &spec, ANAX_COMMIT, NULL), "has been finalized");
+    EXPECT_MISUSE(anax_server_prepare(server, 0, &spec, ANAX_SERVER_COMMIT, NULL),
+                  "has been finalized");
     EXPECT_MISUSE(anax_server_barrier(server, 0), "queue 0 has been finalized");
     EXPECT_REFUSED(anax_server_barrier(server, 2), "the queue is 2");
     EXPECT_REFUSED(anax_server_finalize(server, -2, 0), "the queue is -2");
     EXPECT_REFUSED(anax_server_finalize(server, 1, 2), "unknown flags");
-    EXPECT_OK(anax_server_prepare(server, 1, &spec, ANAX_COMMIT, NULL));
+    EXPECT_OK(anax_server_prepare(server, 1, &spec, ANAX_SERVER_COMMIT, NULL));
     EXPECT_OK(anax_server_destroy(server));
     EXPECT_OK(anax_server_destroy(other));
 }
@@ -76,14 +77,14 @@ static void refuse_rounds(anax_server *server)
     int32_t values[64] = {0};
     const size_t ones[] = {1, 1}, twos[] = {2, 2}, huge[] = {SIZE_MAX, SIZE_MAX}, same[] = {0, 0};
     anax_rounds_spec spec = sum_of(values, 2);
-    anax_handle handle = 0;
+    anax_server_handle handle = 0;
     EXPECT_REFUSED(anax_server_prepare(server, 0, &spec, 0, NULL), "`handle` is NULL");
     EXPECT_REFUSED(anax_server_prepare(server, 0, &spec, 2, &handle), "unknown flags");
     EXPECT_REFUSED(anax_server_prepare(server, -1, &spec, 0, &handle), "the queue is -1");
     EXPECT_REFUSED(anax_server_prepare(NULL, 0, &spec, 0, &handle), "NULL");
 #define EXPECT_BAD(reason, ...)                                                                    \
     (spec = sum_of(values, 2), __VA_ARGS__,                                                        \
-     EXPECT_REFUSED(anax_server_prepare(server, 0, &spec, ANAX_COMMIT, &handle), reason))
+     EXPECT_REFUSED(anax_server_prepare(server, 0, &spec, ANAX_SERVER_COMMIT, &handle), reason))
 #define AS_V spec.collective = ANAX_ALLTOALLV, spec.recv = values + 32, spec.send_counts = ones
     EXPECT_BAD("but not broadcast", spec.collective = ANAX_BROADCAST);
     EXPECT_BAD("an unknown collective", spec.collective = (anax_collective)99);
@@ -108,18 +109,19 @@ static void refuse_batches(struct rank *self, anax_server *server, anax_comm *ot
 {
     anax_batch_spec spec = batch_of(NULL, 0, ANAX_BATCH_NOTIFY);
     anax_batch *foreign;
-    EXPECT_OK(anax_server_prepare_items(server, 1, &spec, ANAX_COMMIT, NULL));
-    EXPECT_REFUSED(anax_server_prepare_items(server, 0, &spec, ANAX_COMMIT, NULL),
+    EXPECT_OK(anax_server_prepare_items(server, 1, &spec, ANAX_SERVER_COMMIT, NULL));
+    EXPECT_REFUSED(anax_server_prepare_items(server, 0, &spec, ANAX_SERVER_COMMIT, NULL),
                    "notify 0 of lane 0 belongs to queue 1");
     EXPECT_OK(anax_batch_create(other, &spec, &foreign));
-    EXPECT_REFUSED(anax_server_prepare_batch(server, 1, foreign, 1, ANAX_COMMIT, NULL),
+    EXPECT_REFUSED(anax_server_prepare_batch(server, 1, foreign, 1, ANAX_SERVER_COMMIT, NULL),
                    "another communicator");
     EXPECT_OK(anax_batch_destroy(foreign));
     spec.lane = ANAX_LANE_COLLECTIVE;
-    EXPECT_REFUSED(anax_server_prepare_items(server, 1, &spec, ANAX_COMMIT, NULL), "lane");
+    EXPECT_REFUSED(anax_server_prepare_items(server, 1, &spec, ANAX_SERVER_COMMIT, NULL), "lane");
     const anax_item32 item = item32(&spec, &spec, 1, self->rank);
     spec = batch_of(&item, 1, 0);
-    EXPECT_REFUSED(anax_server_prepare_items(server, 1, &spec, ANAX_COMMIT, NULL), "item 0 of 1");
+    EXPECT_REFUSED(anax_server_prepare_items(server, 1, &spec, ANAX_SERVER_COMMIT, NULL),
+                   "item 0 of 1");
 }
 
 static void refuse_descriptions(struct rank *self)
@@ -132,7 +134,7 @@ static void refuse_descriptions(struct rank *self)
         anax_server_create(                                                                        \
             self->comm, &(anax_server_config){sizeof(anax_server_config), __VA_ARGS__}, &server),  \
         reason)
-    EXPECT_BAD_CONFIG("1025 queues", .queues = ANAX_SERVER_QUEUES + 1);
+    EXPECT_BAD_CONFIG("1025 queues", .queues = ANAX_MAX_QUEUES + 1);
     EXPECT_BAD_CONFIG("-1 workers", .workers = -1);
     EXPECT_BAD_CONFIG("not both", .window_bytes = 1, .out = anax_comm_scratch(self->comm));
     EXPECT_BAD_CONFIG("another communicator", .in = anax_comm_scratch(other));
@@ -142,7 +144,7 @@ static void refuse_descriptions(struct rank *self)
     refuse_rounds(server);
     refuse_batches(self, server, other);
     int32_t value = 1;
-    EXPECT_OK(anax_server_wait(server, prepare_sum(server, &value, 1, ANAX_COMMIT)));
+    EXPECT_OK(anax_server_wait(server, prepare_sum(server, &value, 1, ANAX_SERVER_COMMIT)));
     EXPECT_EQ(value, 2);
     EXPECT_OK(anax_server_destroy(server));
     EXPECT_OK(anax_comm_destroy(other));
@@ -157,7 +159,8 @@ static void drop_a_collective_round(struct rank *self)
 {
     anax_server *server = server_of(self, 1, 1, 0);
     int32_t values[3] = {1, 1, 1};
-    const anax_handle handle = prepare_sum(server, values, 3, self->rank ? ANAX_COMMIT : 0);
+    const anax_server_handle handle =
+        prepare_sum(server, values, 3, self->rank ? ANAX_SERVER_COMMIT : 0);
     if (self->rank == 0)
         EXPECT_OK(anax_server_commit(server, handle));
     EXPECT_OK(anax_server_wait(server, handle));
@@ -183,13 +186,14 @@ static void drop_a_quiet_batch(struct rank *self)
     anax_server *server = server_of(self, 1, 1, 0), *follower;
     const anax_batch_spec spec = batch_of(NULL, 0, 0);
     anax_comm *other;
-    anax_handle handle;
+    anax_server_handle handle;
     uint32_t ended;
     EXPECT_OK(anax_comm_split(self->comm, 0, 0, NULL, &other));
     EXPECT_OK(anax_server_create(other, NULL, &follower));
     EXPECT_OK(anax_server_prepare_items(server, 0, &spec, 0, &handle));
     EXPECT_OK(anax_server_follow(follower, 0, server, handle));
-    EXPECT_MISUSE(anax_server_finalize(server, ANAX_ALL_QUEUES, ANAX_NO_WAIT), "never committed");
+    EXPECT_MISUSE(anax_server_finalize(server, ANAX_ALL_QUEUES, ANAX_SERVER_NO_WAIT),
+                  "never committed");
     EXPECT_MISUSE(anax_server_wait_until(server, handle, 1), "never committed");
     EXPECT_MISUSE(anax_server_query(server, handle, &ended), "never committed");
     EXPECT_MISUSE(anax_server_destroy(server), "never committed");
@@ -235,7 +239,7 @@ static void lose_a_peer(struct rank *self)
         ranks_meet(self);
         raise(SIGKILL);
     }
-    const anax_handle handle = prepare_sum(server, values, 4, ANAX_COMMIT);
+    const anax_server_handle handle = prepare_sum(server, values, 4, ANAX_SERVER_COMMIT);
     EXPECT_OK(anax_server_barrier(server, 1));
     ranks_meet(self);
     EXPECT_FAILS(anax_server_wait(server, handle), ANAX_ERR_PEER, "rank 1");
@@ -263,7 +267,7 @@ static void be_interrupted(struct rank *self)
     int32_t value = 0;
     is_interrupted = self->rank == 0;
     if (self->rank == 0)
-        EXPECT_FAILS(anax_server_wait(server, prepare_sum(server, &value, 1, ANAX_COMMIT)),
+        EXPECT_FAILS(anax_server_wait(server, prepare_sum(server, &value, 1, ANAX_SERVER_COMMIT)),
                      ANAX_ERR_ABORTED, "wait hook");
     ranks_meet(self);
     anax_server_destroy(server);

@@ -5,11 +5,11 @@
 #include <string.h>
 
 static void post_copy(anax_server *server, int queue, const void *from, void *to, size_t bytes,
-                      int rank, anax_handle *handle)
+                      int rank, anax_server_handle *handle)
 {
     const anax_item32 item = item32(from, to, bytes, rank);
     const anax_batch_spec spec = batch_of(&item, 1, 0);
-    EXPECT_OK(anax_server_prepare_items(server, queue, &spec, ANAX_COMMIT, handle));
+    EXPECT_OK(anax_server_prepare_items(server, queue, &spec, ANAX_SERVER_COMMIT, handle));
 }
 
 /* ---- 24 threads with 2 queues each, on 4 workers ----
@@ -50,9 +50,10 @@ static void run_stage(struct runner *runner, int stage, int which)
             item32(carried, track + (stage - 1) * QUEUES + (queue + 1) % QUEUES, sizeof *carried,
                    runner->peer);
         const anax_batch_spec read = batch_of(&next, 1, ANAX_BATCH_READ);
-        EXPECT_OK(anax_server_prepare_items(runner->server, queue, &read, ANAX_COMMIT, NULL));
+        EXPECT_OK(
+            anax_server_prepare_items(runner->server, queue, &read, ANAX_SERVER_COMMIT, NULL));
     }
-    EXPECT_OK(anax_server_prepare_items(runner->server, queue, &write, ANAX_COMMIT, NULL));
+    EXPECT_OK(anax_server_prepare_items(runner->server, queue, &write, ANAX_SERVER_COMMIT, NULL));
     EXPECT_OK(anax_server_barrier(runner->server, queue));
 }
 
@@ -65,8 +66,8 @@ static void *run_stages(void *argument)
         run_stage(runner, stage, 0);
         run_stage(runner, stage, 1);
     }
-    const uint32_t flags = runner->first_queue % 4 ? ANAX_NO_WAIT : 0;
-    EXPECT_OK(anax_server_finalize(runner->server, runner->first_queue, ANAX_NO_WAIT));
+    const uint32_t flags = runner->first_queue % 4 ? ANAX_SERVER_NO_WAIT : 0;
+    EXPECT_OK(anax_server_finalize(runner->server, runner->first_queue, ANAX_SERVER_NO_WAIT));
     EXPECT_OK(anax_server_finalize(runner->server, runner->first_queue + 1, flags));
     return NULL;
 }
@@ -102,7 +103,7 @@ static void barriers_order_48_queues(void **state)
 
 /* ---- Barriers, one step at a time ---- */
 
-static void expect_held(anax_server *server, anax_handle handle)
+static void expect_held(anax_server *server, anax_server_handle handle)
 {
     uint32_t ended;
     sleep_seconds(0.01);
@@ -114,7 +115,7 @@ static void hold_at_barrier(struct rank *self)
 {
     anax_server *server = server_of(self, 3, 1, 4096);
     char *in = anax_server_window_in(server, 0), *out = anax_server_window_out(server, 0);
-    anax_handle held, free_to_run;
+    anax_server_handle held, free_to_run;
     EXPECT(in && out && in != out);
     EXPECT(!anax_server_window_in(server, 1) && !anax_server_window_out(server, -1));
     EXPECT_OK(anax_server_barrier(server, 0));
@@ -124,7 +125,8 @@ static void hold_at_barrier(struct rank *self)
     EXPECT_OK(anax_server_barrier(server, 1));
     expect_held(server, held);
     post_copy(server, 2, "+two", out + 3, 5, 0, NULL);
-    EXPECT_OK(anax_server_finalize(server, 2, ANAX_NO_WAIT)); /* which stands for its barrier */
+    EXPECT_OK(
+        anax_server_finalize(server, 2, ANAX_SERVER_NO_WAIT)); /* which stands for its barrier */
     EXPECT_OK(anax_server_wait(server, held));
     EXPECT(!strcmp(in, "one+two"));
     EXPECT_OK(anax_server_destroy(server));
@@ -147,7 +149,7 @@ static void follow_a_sum(struct rank *self)
     int32_t sums[2] = {1, 10}, *copy = anax_server_window_in(follower, self->rank);
     const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_I32, ANAX_SUM,
                                    2,           sums,           sums,     .count = 1};
-    anax_handle sum, copied;
+    anax_server_handle sum, copied;
     EXPECT_OK(anax_server_prepare(leader, 0, &spec, 0, &sum));
     EXPECT_OK(anax_server_follow(follower, 0, leader, sum));
     post_copy(follower, 0, sums, copy, sizeof sums, self->rank, &copied);
@@ -173,7 +175,7 @@ enum { WATCHERS = 3, WATCHED_ROUNDS = 200 };
 
 struct watch {
     anax_server *server;
-    anax_handle handle;
+    anax_server_handle handle;
     const int32_t *results;
 };
 
@@ -219,7 +221,7 @@ static void use_many_handles(struct rank *self)
     enum { AT_ONCE = 300, TURNS = UNDER_SANITIZER ? 5 : 50 };
     anax_server *server = server_of(self, 1, 1, AT_ONCE * sizeof(int));
     int *window = anax_server_window_in(server, 0), values[AT_ONCE];
-    anax_handle handles[AT_ONCE], old[AT_ONCE] = {0};
+    anax_server_handle handles[AT_ONCE], old[AT_ONCE] = {0};
     uint32_t ended;
     for (int turn = 0; turn < TURNS; turn++) {
         for (int i = 0; i < AT_ONCE; i++) {
@@ -258,9 +260,9 @@ static void send_unattended(struct rank *self)
     EXPECT(anax_server_window_in(server, peer) == part_of(window, peer));
     if (self->rank == 0) {
         EXPECT_OK(anax_batch_create(self->comm, &spec, &batch));
-        EXPECT_OK(anax_server_prepare_batch(server, 0, batch, REPEAT, ANAX_COMMIT, NULL));
+        EXPECT_OK(anax_server_prepare_batch(server, 0, batch, REPEAT, ANAX_SERVER_COMMIT, NULL));
         EXPECT_OK(anax_batch_destroy(batch));
-        EXPECT_OK(anax_server_finalize(server, 0, ANAX_NO_WAIT));
+        EXPECT_OK(anax_server_finalize(server, 0, ANAX_SERVER_NO_WAIT));
     } else {
         EXPECT_OK(anax_channel_wait_until(channel_to(self->comm, 0, 0), 0, REPEAT, 0, NULL));
         EXPECT(!strcmp(part_of(window, 1), "arrived"));

@@ -135,10 +135,10 @@ static void run_trial(anax_server *server, struct trial trial, struct memory *me
     trial.spec.send_offsets = trial.send_offsets[me];
     trial.spec.recv_counts = recv_counts;
     trial.spec.recv_offsets = trial.recv_offsets[me];
-    anax_handle handle;
+    anax_server_handle handle;
     uint32_t ended;
     EXPECT_OK(anax_server_prepare(server, me % 2, &trial.spec,
-                                  trial.commits_at_once ? ANAX_COMMIT : 0, &handle));
+                                  trial.commits_at_once ? ANAX_SERVER_COMMIT : 0, &handle));
     memset(recv_counts, 0xff, sizeof recv_counts);
     for (uint32_t round = 0; round < rounds; round++) {
         EXPECT_OK(anax_server_query(server, handle, &ended));
@@ -184,7 +184,7 @@ static void gather_letters(struct rank *self)
                                    .recv = recv,
                                    .count = 2,
                                    .stride = 6};
-    anax_handle handle;
+    anax_server_handle handle;
     EXPECT_OK(anax_server_prepare(server, 0, &spec, 0, &handle));
     for (int round = 0; round < 3; round++) {
         EXPECT_OK(anax_server_commit(server, handle));
@@ -205,7 +205,7 @@ static void interleave(struct rank *self)
     enum { ROUNDS = 100 };
     anax_server *server = server_of(self, 2, 2, 0);
     int32_t values[2][ROUNDS];
-    anax_handle handles[2];
+    anax_server_handle handles[2];
     for (int queue = 0; queue < 2; queue++) {
         const anax_rounds_spec spec = {sizeof spec, ANAX_ALLREDUCE, ANAX_I32,      ANAX_SUM,
                                        ROUNDS,      values[queue],  values[queue], .count = 1};

@@ -113,7 +113,8 @@ static anax_status list_writes(const struct group *group, const anax_mc2_task *g
     return ANAX_OK;
 }
 
-anax_status prepare_window_writes(anax_mc2 *mc2, const anax_mc2_task *given, anax_handle *handle)
+anax_status prepare_window_writes(anax_mc2 *mc2, const anax_mc2_task *given,
+                                  anax_server_handle *handle)
 {
     const size_t ranks = (size_t)mc2->group->size;
     anax_server *server;

@@ -217,9 +217,9 @@ static anax_status check_spec(const anax_launch_spec *spec)
     if (!spec->block_dim || spec->block_dim > ANAX_KERNEL_BLOCKS / per_dim)
         return REFUSE("the block dimension is %u, but a kernel has 1 to %d blocks in all",
                       spec->block_dim, ANAX_KERNEL_BLOCKS);
-    if (spec->server_cores > ANAX_SERVER_WORKERS)
+    if (spec->server_cores > ANAX_MAX_WORKERS)
         return REFUSE("there are %u server cores, but at most %d can be used", spec->server_cores,
-                      ANAX_SERVER_WORKERS);
+                      ANAX_MAX_WORKERS);
     if (spec->item_bytes && spec->item_bytes != sizeof(anax_item32) &&
         spec->item_bytes != sizeof(anax_item64))
         return REFUSE("an item has 32 or 64 bytes, not %u", spec->item_bytes);

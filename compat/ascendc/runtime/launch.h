@@ -14,15 +14,15 @@ enum scope { AMONG_ALL, AMONG_AIV, SCOPES };
 /* Prepared work. Once `server` is set, under the launch's mutex, only `committed` changes. */
 struct task {
     anax_server *server;
-    anax_handle handle;
+    anax_server_handle handle;
     int queue;
     uint32_t rounds; /* as the server counts them: `repeat` times the parts of each */
     uint32_t repeat;
     uint32_t step;
-    uint32_t gates;     /* how many of its block's hold it */
-    uint32_t committed; /* the posting block's alone */
-    anax_handle writes; /* of AlltoAllvWrite, which precede the barrier that `handle` is */
-    int32_t token;      /* what that barrier reduces */
+    uint32_t gates;            /* how many of its block's hold it */
+    uint32_t committed;        /* the posting block's alone */
+    anax_server_handle writes; /* of AlltoAllvWrite, which precede the barrier that `handle` is */
+    int32_t token;             /* what that barrier reduces */
 };
 
 /* A call that belongs on the kind of block that prepares. */

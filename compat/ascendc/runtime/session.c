@@ -203,7 +203,7 @@ static anax_status make_batches_locked(anax_mc2 *mc2)
         const struct block *poster = poster_at(context, context->posters, slot);
         const anax_mc2 *theirs = poster ? poster->sessions[context - launch->contexts] : NULL;
         if (!poster || poster->has_ended || (theirs && theirs->is_finalized))
-            TRY(finalize_slot(context, slot, ANAX_NO_WAIT));
+            TRY(finalize_slot(context, slot, ANAX_SERVER_NO_WAIT));
     }
     return ANAX_OK;
 }
@@ -271,7 +271,7 @@ static anax_status finalize(anax_mc2 *mc2, bool waits, const char *site)
     pthread_cond_broadcast(&launch->changed);
     pthread_mutex_unlock(&launch->mutex);
     /* All end before any is waited for, since a barrier on one may wait for another. */
-    TRY(finalize_posts(posts, ANAX_NO_WAIT));
+    TRY(finalize_posts(posts, ANAX_SERVER_NO_WAIT));
     return waits ? finalize_posts(posts, 0) : ANAX_OK;
 }
 
@@ -283,7 +283,7 @@ void anax_mc2_finalize(anax_mc2 *mc2, int waits, anax_kernel_site site)
 anax_status sessions_end_locked(struct block *block)
 {
     for (int i = 0; i < ANAX_KERNEL_CONTEXTS; i++)
-        TRY(finalize_posts(posts_locked(&block->launch->contexts[i], block), ANAX_NO_WAIT));
+        TRY(finalize_posts(posts_locked(&block->launch->contexts[i], block), ANAX_SERVER_NO_WAIT));
     return ANAX_OK;
 }
 

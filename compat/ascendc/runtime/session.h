@@ -71,7 +71,8 @@ int32_t prepare_result(const anax_mc2 *mc2, const char *call, anax_kernel_site s
 /* ---- batch.c ---- */
 
 /* The writes of AlltoAllvWrite, on the lead. */
-anax_status prepare_window_writes(anax_mc2 *mc2, const anax_mc2_task *given, anax_handle *handle);
+anax_status prepare_window_writes(anax_mc2 *mc2, const anax_mc2_task *given,
+                                  anax_server_handle *handle);
 
 /* ---- run.c ---- */
 

@@ -37,9 +37,9 @@ static anax_status check_spec(const anax_tiling_spec *spec)
     if (spec->debug_mode > 1)
         return NOT_SUPPORTED("there is no debug mode %u; `anax run --trace` shows a kernel's tasks",
                              spec->debug_mode);
-    if ((size_t)MAX(spec->comm_blocks, 1) * MAX(spec->queues, 1) > ANAX_SERVER_QUEUES)
+    if ((size_t)MAX(spec->comm_blocks, 1) * MAX(spec->queues, 1) > ANAX_MAX_QUEUES)
         return REFUSE("%u blocks of %u queues are more than the %d queues of a server",
-                      spec->comm_blocks, spec->queues, ANAX_SERVER_QUEUES);
+                      spec->comm_blocks, spec->queues, ANAX_MAX_QUEUES);
     return ANAX_OK;
 }
 

@@ -20,16 +20,17 @@ typedef struct anax_report anax_report;
 
 /* A field left zero has its default, and NULL stands for all defaults. */
 typedef struct anax_check_options {
-    size_t size;       /* sizeof(anax_check_options) */
-    int most_findings; /* that a report keeps; the default is 32 */
+    size_t size;      /* sizeof(anax_check_options) */
+    int max_findings; /* that a report keeps; the default is 32 */
     /* The rest is for anax_check_collective. */
     uint32_t flags; /* ANAX_CHECK_QUICKLY or 0 */
-    uint64_t
-        most_tasks; /* sizes stop growing before this is passed; at most 2,000,000 by default */
+    /* Sizes stop growing before a job has more tasks. The default is at most 2,000,000. */
+    uint64_t max_tasks;
     const size_t *sizes; /* if not NULL, exactly these: the bytes of the count or the block */
     size_t size_count;
 } anax_check_options;
 
+/* Checks a recording of virtual or real ranks. */
 ANAX_API anax_status anax_check_recording(const anax_recording *recording,
                                           const anax_check_options *options, anax_report **report);
 
@@ -99,7 +100,7 @@ typedef struct anax_report_totals {
     uint64_t tasks;             /* that were judged */
     uint64_t results;           /* collective calls whose output was compared with its definition */
     uint64_t largest_bytes;     /* of the count or the block in those calls */
-    uint64_t findings_left_out; /* beyond `most_findings` */
+    uint64_t findings_left_out; /* beyond `max_findings` */
     int ranks, streams;
 } anax_report_totals;
 

@@ -26,7 +26,7 @@ ANAX_API anax_status anax_package_sign(const char *file, const char *secret_file
 
 /* Installs or replaces a package in one step, and trusts nothing. `file` may also be the manifest
  * of a package that is installed elsewhere. `installed` may be NULL. */
-ANAX_API anax_status anax_package_install(const char *file, unsigned flags,
+ANAX_API anax_status anax_package_install(const char *file, uint32_t flags,
                                           anax_manifest **installed);
 
 /* Takes a package off the trust list, and then removes its files in one step. */

@@ -49,6 +49,7 @@ typedef struct anax_pattern {
 /* Fills in whichever of `ranks`, `dimensions`, `extents` and `bytes` are 0. */
 ANAX_API anax_status anax_pattern_complete(anax_pattern *pattern);
 
+/* The pattern need not be complete. */
 ANAX_API anax_status anax_traffic_of_pattern(const anax_pattern *pattern, anax_traffic **traffic);
 
 /* Pairs may come in any order. Repeats are added up, and what a rank sends to itself is dropped. */
@@ -110,28 +111,30 @@ ANAX_API anax_status anax_placement_global_load(const anax_machine *machine,
 
 /* ---- Files for launchers ---- */
 
-typedef enum anax_order_format {
-    ANAX_ORDER_MPICH = 0,  /* MPICH_RANK_ORDER */
-    ANAX_ORDER_SLURM = 1,  /* for SLURM_HOSTFILE */
-    ANAX_ORDER_OPENMPI = 2 /* a rankfile */
-} anax_order_format;
+typedef enum anax_rank_order_format {
+    ANAX_RANK_ORDER_MPICH = 0,  /* MPICH_RANK_ORDER */
+    ANAX_RANK_ORDER_SLURM = 1,  /* for SLURM_HOSTFILE */
+    ANAX_RANK_ORDER_OPENMPI = 2 /* a rankfile */
+} anax_rank_order_format;
 
 /* "mpich", "slurm" or "openmpi"; NULL past the last. */
-ANAX_API const char *anax_order_format_name(anax_order_format format);
+ANAX_API const char *anax_rank_order_format_name(anax_rank_order_format format);
 
-typedef struct anax_order_file {
-    size_t size; /* sizeof(anax_order_file) */
-    anax_order_format format;
+typedef struct anax_rank_order_file {
+    size_t size; /* sizeof(anax_rank_order_file) */
+    anax_rank_order_format format;
     int cores_per_rank; /* that a rankfile binds each rank to; 0 for 1 */
-} anax_order_file;
+} anax_rank_order_file;
 
-ANAX_API anax_status anax_order_write(const anax_machine *machine, int ranks, const int *slot_nodes,
-                                      const int *order, const anax_order_file *file, FILE *to);
+/* Writes the file that makes a launcher start the ranks in `order`. */
+ANAX_API anax_status anax_rank_order_write(const anax_machine *machine, int ranks,
+                                           const int *slot_nodes, const int *order,
+                                           const anax_rank_order_file *file, FILE *to);
 
 /* Reads a file in any of the three formats into `order`. It must name each of the `ranks` once, and
  * a file of hosts must give each node as many ranks as it has slots. */
-ANAX_API anax_status anax_order_read(const anax_machine *machine, int ranks, const int *slot_nodes,
-                                     const char *path, int *order);
+ANAX_API anax_status anax_rank_order_read(const anax_machine *machine, int ranks,
+                                          const int *slot_nodes, const char *path, int *order);
 
 ANAX_END_DECLS
 

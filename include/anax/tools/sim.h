@@ -21,7 +21,6 @@ typedef enum anax_routing {
 /* "adaptive", "minimal" or "valiant"; NULL past the last. */
 ANAX_API const char *anax_routing_name(anax_routing routing);
 
-/* It will never grow. */
 typedef struct anax_link_fault {
     int link;      /* of the machine, so one direction */
     double factor; /* on its rate, from 0 for a failed link to 1 */
@@ -92,7 +91,6 @@ ANAX_API anax_status anax_simulate_pingpong(const anax_sim_setup *setup, size_t 
 ANAX_API size_t anax_sim_count(anax_collective collective, anax_dtype type, size_t bytes,
                                int ranks);
 
-/* It will never grow. */
 typedef struct anax_transfer {
     int from, to; /* ranks */
     uint64_t bytes;
@@ -109,7 +107,6 @@ ANAX_API void anax_prediction_destroy(anax_prediction *prediction); /* accepts N
 
 #define ANAX_MAX_MEASUREMENTS 10000
 
-/* It will never grow. */
 typedef struct anax_measurement {
     anax_collective collective;
     int is_pingpong; /* in its place */

@@ -14,10 +14,10 @@ ANAX_BEGIN_DECLS
 /* Writes a timeline in the Trace Event Format, which Perfetto opens: a track for each stream, with
  * arrows from records to waits, from posts to takes and from queueing a task to its start.
  *
- * Viewers cope with only so much, so it ends at the time by which about `most_tasks` have begun; 0
+ * Viewers cope with only so much, so it ends at the time by which about `max_tasks` have begun; 0
  * stands for 500,000. `left_out`, which may be NULL, gets the count of the others. */
-ANAX_API anax_status anax_trace_write(const anax_recording *recording, uint64_t most_tasks,
-                                      FILE *to, uint64_t *left_out);
+ANAX_API anax_status anax_trace_write(const anax_recording *recording, uint64_t max_tasks, FILE *to,
+                                      uint64_t *left_out);
 
 /* Writes the bytes that went from rank to rank as CSV, under the heading src,dst,bytes: posts, and
  * reads and writes of another rank's memory. It works for virtual ranks too. */

@@ -86,7 +86,8 @@ struct job job_open(const struct job_options *options)
     require_usable_nodes(job.machine, job.slot_nodes, job.ranks);
     if (options->order) {
         job.order = allocate((size_t)job.ranks, sizeof *job.order);
-        require(anax_order_read(job.machine, job.ranks, job.slot_nodes, options->order, job.order));
+        require(anax_rank_order_read(job.machine, job.ranks, job.slot_nodes, options->order,
+                                     job.order));
     }
     return job;
 }

@@ -168,13 +168,13 @@ static void print_quoted(const char *text)
     fputs(quote, stdout);
 }
 
-void print_launch(anax_order_format format, int ranks, const char *path)
+void print_launch(anax_rank_order_format format, int ranks, const char *path)
 {
     static const char *const words[][2] = {
-        [ANAX_ORDER_MPICH] = {"MPICH_RANK_REORDER_METHOD=3 MPICH_RANK_REORDER_FILE=",
-                              " srun --distribution=block"},
-        [ANAX_ORDER_SLURM] = {"SLURM_HOSTFILE=", " srun --distribution=arbitrary"},
-        [ANAX_ORDER_OPENMPI] = {"mpirun --rankfile ", ""},
+        [ANAX_RANK_ORDER_MPICH] = {"MPICH_RANK_REORDER_METHOD=3 MPICH_RANK_REORDER_FILE=",
+                                   " srun --distribution=block"},
+        [ANAX_RANK_ORDER_SLURM] = {"SLURM_HOSTFILE=", " srun --distribution=arbitrary"},
+        [ANAX_RANK_ORDER_OPENMPI] = {"mpirun --rankfile ", ""},
     };
 
     printf("\nStart the job with:\n  %s", words[format][0]);

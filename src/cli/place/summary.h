@@ -9,6 +9,6 @@ void print_summary(const struct job_options *options, const struct job *job, con
                    bool json);
 
 /* Says how to start the job with the file at `path`. */
-void print_launch(anax_order_format format, int ranks, const char *path);
+void print_launch(anax_rank_order_format format, int ranks, const char *path);
 
 #endif

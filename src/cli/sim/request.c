@@ -33,7 +33,8 @@ static void reorder(struct request *request)
     const anax_machine *machine = request->model.machine;
     int *order = allocate((size_t)request->ranks, sizeof *order);
     if (request->order) {
-        require(anax_order_read(machine, request->ranks, request->launched, request->order, order));
+        require(anax_rank_order_read(machine, request->ranks, request->launched, request->order,
+                                     order));
     } else {
         anax_traffic *traffic = pattern_options_traffic(&request->pattern, request->ranks, 1);
         require(anax_place(machine, traffic, request->launched, NULL, order));

@@ -18,7 +18,7 @@
 #define SMALLEST_CHUNK (4 * KIB)
 
 /* The most members of a team that use each other's memory directly. */
-enum { MOST_DIRECT = ANAX_MOVE_OPERANDS };
+enum { MOST_DIRECT = ANAX_MAX_OPERANDS };
 
 /* Of the two that built-in algorithms have to themselves. */
 enum { FIRST_NOTIFY = ANAX_CHANNEL_NOTIFIES - 2 };

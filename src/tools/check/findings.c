@@ -134,7 +134,7 @@ struct finding *finding_start(struct checker *checker, anax_finding_kind kind, u
             report->findings.items[known - 1]->shown.occurrences++;
         return NULL;
     }
-    if (report->findings.count >= (uint32_t)report->most_findings) {
+    if (report->findings.count >= (uint32_t)report->max_findings) {
         index_put(&checker->heap, &checker->findings, key, LEFT_OUT);
         report->totals.findings_left_out++;
         report->has_certain_left_out |= !doubt;

@@ -15,7 +15,7 @@ struct finding {
 struct anax_report {
     struct heap heap;
     anax_report_totals totals;
-    int most_findings;
+    int max_findings;
     bool has_certain_left_out;
     VECTOR(struct finding *) findings;
 };

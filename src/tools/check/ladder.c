@@ -137,7 +137,7 @@ static size_t next_end(const struct ladder *ladder, uint64_t spent)
         return MIN(ladder->first + 1, ladder->rungs);
     size_t end = ladder->first;
     for (uint64_t tasks = is_quick(ladder) ? ladder->last_rung_tasks : 2 * ladder->last_rung_tasks;
-         end < ladder->rungs && spent + tasks <= ladder->options.most_tasks; tasks *= 2, end++)
+         end < ladder->rungs && spent + tasks <= ladder->options.max_tasks; tasks *= 2, end++)
         spent += tasks;
     return end;
 }
@@ -194,8 +194,8 @@ static anax_status plan(struct ladder *ladder, const anax_check_options *options
     if (options)
         ladder->options = *options;
     const uint64_t pairs = (uint64_t)ladder->job.ranks * (uint64_t)ladder->job.ranks;
-    if (!ladder->options.most_tasks)
-        ladder->options.most_tasks =
+    if (!ladder->options.max_tasks)
+        ladder->options.max_tasks =
             is_quick(ladder) ? MIN(QUICK_TASKS + QUICK_TASKS_PER_PAIR * pairs, USUAL_TASKS)
                              : USUAL_TASKS;
     if (ladder->options.sizes && ladder->options.size_count == 0)

@@ -10,16 +10,16 @@ anax_status report_create(const anax_check_options *options, anax_report **repor
 {
     if (options) {
         CHECK_SIZED(anax_check_options, options);
-        if (options->most_findings < 0)
-            return REFUSE("`most_findings` is %d", options->most_findings);
+        if (options->max_findings < 0)
+            return REFUSE("`max_findings` is %d", options->max_findings);
         if (options->flags & ~ANAX_CHECK_QUICKLY)
             return REFUSE("the options have unknown flags %#x", options->flags);
     }
     *report = calloc(1, sizeof **report);
     if (!*report)
         return OUT_OF_MEMORY("a report");
-    (*report)->most_findings =
-        options && options->most_findings ? options->most_findings : USUAL_FINDINGS;
+    (*report)->max_findings =
+        options && options->max_findings ? options->max_findings : USUAL_FINDINGS;
     return ANAX_OK;
 }
 

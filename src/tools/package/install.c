@@ -209,7 +209,7 @@ static anax_status change_vendor(const char *home, const void *context)
     return status;
 }
 
-static anax_status install(const struct package *package, unsigned flags)
+static anax_status install(const struct package *package, uint32_t flags)
 {
     const anax_manifest *manifest = package->manifest;
     struct utsname system;
@@ -221,7 +221,7 @@ static anax_status install(const struct package *package, unsigned flags)
                                                        flags & ANAX_INSTALL_FORCE});
 }
 
-anax_status anax_package_install(const char *file, unsigned flags, anax_manifest **installed)
+anax_status anax_package_install(const char *file, uint32_t flags, anax_manifest **installed)
 {
     if (installed)
         *installed = NULL;

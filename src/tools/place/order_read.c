@@ -99,7 +99,7 @@ static anax_status read_hosts(struct order_reader *reader)
 }
 
 /* Reading a line changes the text, so this looks at a copy. */
-static anax_status recognise_order(const struct source *source, anax_order_format *format)
+static anax_status recognise_order(const struct source *source, anax_rank_order_format *format)
 {
     struct source copy = {.text = strdup(source->rest)};
 
@@ -111,9 +111,9 @@ static anax_status recognise_order(const struct source *source, anax_order_forma
     const char *first = line ? line + strspn(line, SEPARATORS) : "";
     /* Its first item is a number or a range, or there is none. */
     if (strspn(first, "0123456789-") == strcspn(first, SEPARATORS))
-        *format = ANAX_ORDER_MPICH;
+        *format = ANAX_RANK_ORDER_MPICH;
     else
-        *format = is_rankfile_line(first) ? ANAX_ORDER_OPENMPI : ANAX_ORDER_SLURM;
+        *format = is_rankfile_line(first) ? ANAX_RANK_ORDER_OPENMPI : ANAX_RANK_ORDER_SLURM;
     source_close(&copy);
     return ANAX_OK;
 }
@@ -121,16 +121,16 @@ static anax_status recognise_order(const struct source *source, anax_order_forma
 static anax_status read_ranks(struct order_reader *reader)
 {
     struct source *source = reader->source;
-    anax_order_format format;
+    anax_rank_order_format format;
 
     TRY(recognise_order(source, &format));
-    if (format == ANAX_ORDER_SLURM)
+    if (format == ANAX_RANK_ORDER_SLURM)
         TRY(read_hosts(reader));
     else
         for (char *line; (line = source_next_line(source));)
             TRY(error_at(source, source->line,
-                         format == ANAX_ORDER_MPICH ? read_mpich_line(reader, line)
-                                                    : read_rankfile_line(reader, line)));
+                         format == ANAX_RANK_ORDER_MPICH ? read_mpich_line(reader, line)
+                                                         : read_rankfile_line(reader, line)));
     for (int rank = 0; rank < reader->ranks; rank++)
         if (!reader->is_named[rank])
             return REFUSE("%s: it has %d of the job's %d ranks, and lacks rank %d", source->path,
@@ -172,8 +172,8 @@ anax_status read_order(struct source *source, const anax_machine *machine, int r
     return status;
 }
 
-anax_status anax_order_read(const anax_machine *machine, int ranks, const int *slot_nodes,
-                            const char *path, int *order)
+anax_status anax_rank_order_read(const anax_machine *machine, int ranks, const int *slot_nodes,
+                                 const char *path, int *order)
 {
     struct source source;
 

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-const char *anax_order_format_name(anax_order_format format)
+const char *anax_rank_order_format_name(anax_rank_order_format format)
 {
     static const char *const names[] = {"mpich", "slurm", "openmpi"};
 
@@ -64,23 +64,23 @@ static anax_status write_rankfile(const anax_machine *machine, int ranks, const 
     return status;
 }
 
-anax_status anax_order_write(const anax_machine *machine, int ranks, const int *slot_nodes,
-                             const int *order, const anax_order_file *file, FILE *to)
+anax_status anax_rank_order_write(const anax_machine *machine, int ranks, const int *slot_nodes,
+                                  const int *order, const anax_rank_order_file *file, FILE *to)
 {
     anax_status status = ANAX_OK;
     int *rank_nodes;
 
-    CHECK_SIZED(anax_order_file, file);
+    CHECK_SIZED(anax_rank_order_file, file);
     REQUIRE(to);
-    if (!anax_order_format_name(file->format))
+    if (!anax_rank_order_format_name(file->format))
         return REFUSE("%d is not a format of rank orders", (int)file->format);
     if (file->cores_per_rank < 0)
         return REFUSE("a rank cannot have %d cores", file->cores_per_rank);
     TRY(find_rank_nodes(machine, ranks, slot_nodes, order, &rank_nodes));
 
-    if (file->format == ANAX_ORDER_MPICH)
+    if (file->format == ANAX_RANK_ORDER_MPICH)
         write_mpich(ranks, slot_nodes, order, to);
-    else if (file->format == ANAX_ORDER_OPENMPI)
+    else if (file->format == ANAX_RANK_ORDER_OPENMPI)
         status = write_rankfile(machine, ranks, slot_nodes, order, rank_nodes,
                                 MAX(file->cores_per_rank, 1), to);
     else

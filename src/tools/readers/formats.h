@@ -36,7 +36,7 @@ anax_status read_allocation(struct source *source, const anax_machine *machine,
 struct listed_node {
     const char *host; /* may be NULL */
     const char *name; /* its cname or xname; may be NULL */
-    anax_address address;
+    anax_node_address address;
     int line;
     int rank, nid, cores;
     int x, y, z;

@@ -26,7 +26,7 @@ struct dump {
 };
 
 struct tile {
-    anax_address blade;
+    anax_node_address blade;
     int at[3];
 };
 
@@ -71,7 +71,7 @@ static bool read_part(const char **text, char mark, int most, int *number)
 static anax_status read_tile(const char **text, struct tile *tile)
 {
     const char *start = *text;
-    anax_address *blade = &tile->blade;
+    anax_node_address *blade = &tile->blade;
     int ignored;
 
     *tile = (struct tile){0};

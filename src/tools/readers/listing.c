@@ -15,12 +15,12 @@ anax_status listing_add(struct listing *listing, const struct listed_node *node)
 
 anax_status give_cname(struct source *source, struct listed_node *node)
 {
-    const anax_address *address = &node->address;
+    const anax_node_address *address = &node->address;
     char name[64];
 
     snprintf(name, sizeof name, "c%d-%dc%ds%dn%d", address->cabinet, address->row, address->chassis,
              address->slot, address->node);
-    if (!anax_address_parse(name, NULL))
+    if (!anax_node_address_parse(name, NULL))
         return REFUSE("%s is not on a Cray XC, which has cages 0-2, slots 0-15 and nodes 0-3",
                       name);
     node->name = source_keep(source, name);

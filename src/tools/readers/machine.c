@@ -62,7 +62,7 @@ static anax_status number_nodes(struct draft *draft)
     for (int i = 0; i < draft->spec.node_count && numbered; i++) {
         anax_node_spec *node = &draft->nodes[i];
         numbered = node->host && strncasecmp(node->host, first, length) == 0 &&
-                   !anax_address_parse(node->host, NULL) &&
+                   !anax_node_address_parse(node->host, NULL) &&
                    read_whole_number(node->host + length, &node->nid);
         if (numbered)
             fewest_digits = MIN(fewest_digits, (int)strlen(node->host + length));
@@ -121,8 +121,8 @@ static int compare_addresses(const void *left, const void *right)
 {
     const struct listed_node *a = left;
     const struct listed_node *b = right;
-    const anax_address *p = &a->address;
-    const anax_address *q = &b->address;
+    const anax_node_address *p = &a->address;
+    const anax_node_address *q = &b->address;
     const int differences[] = {p->row - q->row,   p->cabinet - q->cabinet, p->chassis - q->chassis,
                                p->slot - q->slot, p->board - q->board,     p->node - q->node,
                                a->line - b->line};

@@ -13,7 +13,8 @@ enum {
     CABINETS_PER_ROW = 12
 };
 
-static void put_in_slot(anax_node_spec *node, const anax_address *address, const anax_shape *shape)
+static void put_in_slot(anax_node_spec *node, const anax_node_address *address,
+                        const anax_shape *shape)
 {
     node->blade = address->slot;
     node->position = address->board * shape->nodes_per_board + address->node;
@@ -25,7 +26,7 @@ static bool place_in_base(const struct draft *draft, const struct listed_node *l
 {
     const anax_machine_spec *base = anax_machine_network(draft->base);
     const anax_node *known = draft_base_node(draft, listed->name);
-    const anax_address *address = &listed->address;
+    const anax_node_address *address = &listed->address;
 
     if (known) {
         node->x = known->x;
@@ -85,7 +86,7 @@ static anax_shape find_shape(const struct draft *draft)
     if (draft->base)
         shape = anax_machine_describe(draft->base)->shape;
     for (int i = 0; i < draft->listing.count; i++) {
-        const anax_address *address = &draft->listing.nodes[i].address;
+        const anax_node_address *address = &draft->listing.nodes[i].address;
         shape.blades_per_chassis = MAX(shape.blades_per_chassis, address->slot + 1);
         shape.boards_per_blade = MAX(shape.boards_per_blade, address->board + 1);
         shape.nodes_per_board = MAX(shape.nodes_per_board, address->node + 1);

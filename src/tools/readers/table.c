@@ -115,9 +115,9 @@ static struct layout layout_of_row(const struct row *row, char delimiter)
         int number;
 
         *strchrnul(text, ':') = '\0';
-        const enum column column = anax_address_parse(text, NULL)     ? NAME
-                                   : read_whole_number(text, &number) ? RANK
-                                                                      : HOST;
+        const enum column column = anax_node_address_parse(text, NULL) ? NAME
+                                   : read_whole_number(text, &number)  ? RANK
+                                                                       : HOST;
         if (has(&layout, column) || (column == RANK && field > 0) || strpbrk(text, "=[*"))
             return empty_layout(delimiter, row);
         layout.field_of[column] = field;
@@ -213,7 +213,7 @@ static anax_status read_row(const struct layout *layout, const struct row *row, 
     }
     if (name) {
         *strchrnul(name, ':') = '\0';
-        if (!anax_address_parse(name, &node.address))
+        if (!anax_node_address_parse(name, &node.address))
             return REFUSE("'%.60s' is not the cname or the xname of a node", name);
         if (node.address.family == ANAX_FAMILY_SLINGSHOT)
             name[strcspn(name, "hH")] = '\0'; /* a NIC stands for its node */

@@ -15,7 +15,7 @@ static int nid_in_group(const struct listed_node *node)
 /* Stated coordinates come first. A cname alone does not give X beyond the first row. */
 static anax_status find_coordinates(const struct draft *draft, struct listed_node *node)
 {
-    const anax_address *address = &node->address;
+    const anax_node_address *address = &node->address;
     const int width = draft->base ? anax_machine_network(draft->base)->cabinets_per_row : 0;
 
     if (node->y == ABSENT)

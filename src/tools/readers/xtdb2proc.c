@@ -81,7 +81,7 @@ static anax_status read_record(struct source *source, struct record *record,
                                struct listing *listing)
 {
     struct listed_node node = listed_at(record->line);
-    anax_address *address = &node.address;
+    anax_node_address *address = &node.address;
     int *const numbers[KEYS] = {[CPU] = &address->node,
                                 [SLOT] = &address->slot,
                                 [CAGE] = &address->chassis,

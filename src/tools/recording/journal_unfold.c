@@ -92,7 +92,7 @@ static anax_status unfold_move(struct unfolded *unfolded)
         task->payload.address = operands->range.address;
         return ANAX_OK;
     }
-    if (sources - 1 >= ANAX_MOVE_OPERANDS || destinations - 1 >= ANAX_MOVE_OPERANDS)
+    if (sources - 1 >= ANAX_MAX_OPERANDS || destinations - 1 >= ANAX_MAX_OPERANDS)
         return DAMAGED("a move has too few or too many operands");
     for (size_t i = 0; i < sources; i++)
         unfolded->sources[i] =

@@ -18,8 +18,8 @@ struct unfolded {
     anax_call_spec call;
     anax_operator op;
     anax_arguments arguments;
-    anax_source sources[ANAX_MOVE_OPERANDS];
-    anax_destination destinations[ANAX_MOVE_OPERANDS];
+    anax_source sources[ANAX_MAX_OPERANDS];
+    anax_destination destinations[ANAX_MAX_OPERANDS];
     struct located_operand {
         anax_address_info location;
         anax_range range;

@@ -133,7 +133,7 @@ static anax_status check_operands(const anax_recording *recording, const struct 
     const bool is_move = task->kind == RECORDED_MOVE || task->kind == RECORDED_TAKE;
     NEEDS(payloads == (task->kind == RECORDED_TAKE && sources > 0) &&
               (is_move
-                   ? !sources == !destinations && MAX(sources, destinations) <= ANAX_MOVE_OPERANDS
+                   ? !sources == !destinations && MAX(sources, destinations) <= ANAX_MAX_OPERANDS
                : task->kind == RECORDED_BATCH ? sources == destinations
                : task->kind == RECORDED_POST
                    ? sources <= 1 && !destinations

@@ -5,7 +5,7 @@
 #include <anax/channel.h>
 #include <stdlib.h>
 
-enum { DEFAULT_MOST_TASKS = 500000, MOST_DETAILS = 16, NAME_BYTES = 160 };
+enum { DEFAULT_MAX_TASKS = 500000, MOST_DETAILS = 16, NAME_BYTES = 160 };
 
 struct tracer {
     struct reading reading;
@@ -58,7 +58,7 @@ static uint64_t count_begun(const anax_recording *recording, uint64_t time)
     return begun;
 }
 
-static void choose_times(struct tracer *tracer, uint64_t most_tasks)
+static void choose_times(struct tracer *tracer, uint64_t max_tasks)
 {
     const anax_recording *recording = tracer->reading.recording;
     uint64_t last = 0;
@@ -68,7 +68,7 @@ static void choose_times(struct tracer *tracer, uint64_t most_tasks)
     tracer->last = last + last / 10 + 1; /* a hang is often the last thing to begin */
     tracer->cut = 0;
     for (int bit = floor_log2(tracer->last); bit >= 0; bit--)
-        if (count_begun(recording, tracer->cut | UINT64_C(1) << bit) <= most_tasks)
+        if (count_begun(recording, tracer->cut | UINT64_C(1) << bit) <= max_tasks)
             tracer->cut |= UINT64_C(1) << bit;
 }
 
@@ -271,11 +271,11 @@ static anax_status name_stream(struct tracer *tracer, uint32_t index, struct tas
 }
 
 static anax_status write_trace(struct tracer *tracer, const anax_recording *recording,
-                               uint64_t most_tasks, FILE *to)
+                               uint64_t max_tasks, FILE *to)
 {
     TRY(reading_open(&tracer->reading, recording, true));
     TRY(timeline_open(&tracer->timeline, to));
-    choose_times(tracer, most_tasks);
+    choose_times(tracer, max_tasks);
     for (uint32_t process = 0; process < recording->process_count; process++)
         name_process(tracer, process);
     for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
@@ -292,13 +292,13 @@ static anax_status write_trace(struct tracer *tracer, const anax_recording *reco
     return timeline_close(&tracer->timeline, facts, LENGTH(facts));
 }
 
-anax_status anax_trace_write(const anax_recording *recording, uint64_t most_tasks, FILE *to,
+anax_status anax_trace_write(const anax_recording *recording, uint64_t max_tasks, FILE *to,
                              uint64_t *left_out)
 {
     REQUIRE(to);
     struct tracer tracer = {0};
     const anax_status status =
-        write_trace(&tracer, recording, most_tasks ? most_tasks : DEFAULT_MOST_TASKS, to);
+        write_trace(&tracer, recording, max_tasks ? max_tasks : DEFAULT_MAX_TASKS, to);
     if (left_out)
         *left_out = tracer.left_out;
     reading_close(&tracer.reading);

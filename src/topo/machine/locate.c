@@ -28,7 +28,7 @@ struct finding {
     const char *source;    /* NULL if nothing told */
     const anax_node *node; /* NULL unless the machine has it */
     bool has_address;
-    anax_address address;
+    anax_node_address address;
 };
 
 static bool read_word(const char *root, const char *file, char word[ANAX_NAME_BYTES])
@@ -78,7 +78,7 @@ static anax_status find_by_setting(const struct query *query, struct finding *fi
         finding->node = &query->machine->nodes[node];
         return ANAX_OK;
     }
-    finding->has_address = anax_address_parse(entry.name, &finding->address);
+    finding->has_address = anax_node_address_parse(entry.name, &finding->address);
     if (!finding->has_address)
         return REFUSE("'%s' is neither a cname nor an xname, so ANAX_MACHINE is needed too",
                       entry.name);
@@ -92,11 +92,11 @@ static void find_by_system(const struct query *query, struct finding *finding)
 
     for (size_t i = 0; i < LENGTH(name_files) && !finding->source; i++)
         if (read_word(query->root, name_files[i], name) &&
-            anax_address_parse(name, &finding->address))
+            anax_node_address_parse(name, &finding->address))
             finding->source = name_files[i];
     if (!finding->source) {
         snprintf(name, sizeof name, "%.*s", (int)strcspn(query->host, "."), query->host);
-        if (anax_address_parse(name, &finding->address))
+        if (anax_node_address_parse(name, &finding->address))
             finding->source = by_host;
     }
     finding->has_address = finding->source != NULL;
@@ -181,7 +181,7 @@ static void label_by_slurm(struct network_place *place)
 }
 
 /* A cname tells everything. An xname tells the chassis alone: a cabinet is not always a group. */
-static void label_address(const anax_address *address, struct network_place *place)
+static void label_address(const anax_node_address *address, struct network_place *place)
 {
     const uint64_t row = (uint64_t)(address->row + 1) << 32;
     const uint64_t cabinet = (uint64_t)address->cabinet;
@@ -239,7 +239,7 @@ static void describe(const struct query *query, const struct finding *finding,
                      anax_location *location)
 {
     const anax_node *node = finding->node;
-    const anax_address *address = &finding->address;
+    const anax_node_address *address = &finding->address;
 
     *location = (anax_location){location->size, finding->source, "", -1, -1, -1, -1, -1};
     if (finding->has_address)
@@ -247,7 +247,7 @@ static void describe(const struct query *query, const struct finding *finding,
     if (node) {
         const unsigned assumed = finding->source == by_setting ? 0 : query->machine->info.assumed;
         if (!finding->has_address && !(assumed & ANAX_ASSUMED_CABINET_NUMBERS) &&
-            anax_address_parse(node->name, NULL))
+            anax_node_address_parse(node->name, NULL))
             snprintf(location->name, sizeof location->name, "%s", node->name);
         location->nid = assumed & ANAX_ASSUMED_HOST_NAMES ? nid_of_system(query) : node->nid;
         location->node = (int)(node - query->machine->nodes);

@@ -103,7 +103,7 @@ void machine_default_name(const anax_machine *machine, const anax_node *node,
 void machine_default_host(const anax_machine *machine, int nid, const char *name,
                           char host[ANAX_NAME_BYTES]);
 
-void address_format(const anax_address *address, char name[ADDRESS_BYTES]);
+void address_format(const anax_node_address *address, char name[ADDRESS_BYTES]);
 
 /* Like anax_machine_find_node, but gives -1 and leaves the last error alone. */
 int machine_lookup(const anax_machine *machine, const char *name);

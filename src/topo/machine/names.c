@@ -41,9 +41,9 @@ static bool read_field(const char **text, char mark, int most, int *value)
     return true;
 }
 
-static bool read_cname(const char *text, anax_address *address)
+static bool read_cname(const char *text, anax_node_address *address)
 {
-    *address = (anax_address){.family = ANAX_FAMILY_XC};
+    *address = (anax_node_address){.family = ANAX_FAMILY_XC};
     return read_field(&text, 'c', 2 * MAX_GROUP_NUMBER + 1, &address->cabinet) &&
            read_field(&text, '-', MAX_GROUP_NUMBER, &address->row) &&
            read_field(&text, 'c', XC_CHASSIS_PER_CABINET - 1, &address->chassis) &&
@@ -51,11 +51,11 @@ static bool read_cname(const char *text, anax_address *address)
            read_field(&text, 'n', XC_NODES_PER_BLADE - 1, &address->node) && !*text;
 }
 
-static bool read_xname(const char *text, anax_address *address)
+static bool read_xname(const char *text, anax_node_address *address)
 {
     int nic;
 
-    *address = (anax_address){.family = ANAX_FAMILY_SLINGSHOT};
+    *address = (anax_node_address){.family = ANAX_FAMILY_SLINGSHOT};
     return read_field(&text, 'x', 9999, &address->cabinet) &&
            read_field(&text, 'c', 7, &address->chassis) &&
            read_field(&text, 's', 64, &address->slot) &&
@@ -64,9 +64,9 @@ static bool read_xname(const char *text, anax_address *address)
            (!*text || (read_field(&text, 'h', ANAX_MAX_NICS - 1, &nic) && !*text));
 }
 
-int anax_address_parse(const char *name, anax_address *address)
+int anax_node_address_parse(const char *name, anax_node_address *address)
 {
-    anax_address read;
+    anax_node_address read;
 
     if (!name || !(read_cname(name, &read) || read_xname(name, &read)))
         return 0;
@@ -75,7 +75,7 @@ int anax_address_parse(const char *name, anax_address *address)
     return 1;
 }
 
-void address_format(const anax_address *address, char name[ADDRESS_BYTES])
+void address_format(const anax_node_address *address, char name[ADDRESS_BYTES])
 {
     if (address->family == ANAX_FAMILY_XC)
         snprintf(name, ADDRESS_BYTES, "c%d-%dc%ds%dn%d", address->cabinet, address->row,
@@ -191,13 +191,13 @@ static int node_of_number(const anax_machine *machine, const char *name)
 
 static int node_of_exact_name(const anax_machine *machine, const char *name)
 {
-    anax_address address;
+    anax_node_address address;
     char canonical[ADDRESS_BYTES];
     int node = *place_of_name(machine, machine->by_host, name) - 1;
 
     if (node < 0)
         node = *place_of_name(machine, machine->by_name, name) - 1;
-    if (node < 0 && anax_address_parse(name, &address)) {
+    if (node < 0 && anax_node_address_parse(name, &address)) {
         address_format(&address, canonical);
         node = *place_of_name(machine, machine->by_name, canonical) - 1;
     }

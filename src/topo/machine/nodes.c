@@ -28,12 +28,12 @@ void machine_default_name(const anax_machine *machine, const anax_node *node,
 {
     const anax_group_spec *group = &machine->network.groups[node->group];
     const int per_board = machine->info.shape.nodes_per_board;
-    anax_address address = {.family = machine->info.family,
-                            .cabinet = group->cabinet,
-                            .chassis = group->first_chassis + node->y,
-                            .slot = node->blade,
-                            .board = node->position / per_board,
-                            .node = node->position % per_board};
+    anax_node_address address = {.family = machine->info.family,
+                                 .cabinet = group->cabinet,
+                                 .chassis = group->first_chassis + node->y,
+                                 .slot = node->blade,
+                                 .board = node->position / per_board,
+                                 .node = node->position % per_board};
 
     if (address.family == ANAX_FAMILY_XC) {
         const int serial = 2 * node->x + node->y / XC_CHASSIS_PER_CABINET;
@@ -61,10 +61,10 @@ void machine_default_host(const anax_machine *machine, int nid, const char *name
 static anax_status move_cabinet(anax_machine *machine, const anax_node *node)
 {
     anax_cabinet *cabinet = &machine->cabinets[node->cabinet];
-    anax_address address;
+    anax_node_address address;
     char name[ADDRESS_BYTES];
 
-    if (!anax_address_parse(node->name, &address) || address.family != ANAX_FAMILY_XC ||
+    if (!anax_node_address_parse(node->name, &address) || address.family != ANAX_FAMILY_XC ||
         (cabinet->row == address.row && cabinet->column == address.cabinet))
         return ANAX_OK;
     snprintf(name, sizeof name, "c%d-%d", address.cabinet, address.row);
