@@ -1,5 +1,6 @@
 /* anax bench: times and verifies collectives, in the style of nccl-tests. */
 #include "commands.h"
+#include "common/algorithm_list.h"
 #include "common/args.h"
 #include "common/report.h"
 #include "launch/launch.h"
@@ -9,13 +10,13 @@
 #include "measure/series.h"
 
 #include <anax/anax.h>
-#include <anax/package.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    OPTION_ITERS = ARGS_LONG_ONLY,
+    OPTION_BYTES = ARGS_LONG_ONLY,
+    OPTION_ITERS,
     OPTION_WARMUP,
     OPTION_MEMORY,
     OPTION_NO_VERIFY,
@@ -54,12 +55,13 @@ static const struct args_syntax syntax = {
         {'b', "min-bytes", "SIZE", "First size (default 8)"},
         {'e', "max-bytes", "SIZE", "Last size (default 16M)"},
         {'f', "factor", "FACTOR", "Step from one size to the next (default 2)"},
+        {OPTION_BYTES, "bytes", "SIZE", "Only this size"},
         {OPTION_ITERS, "iters", "COUNT", "Timed calls per row (default: what fits in 50 ms)"},
         {OPTION_WARMUP, "warmup", "COUNT", "Untimed calls before those (default 5)"},
         {OPTION_TYPE, "type", "LIST", "i8 to i64, u8 to u64, f16, bf16, f32 (default), f64"},
         {OPTION_OP, "op", "LIST", "sum (default), prod, min, max, avg, band, bor, bxor"},
         {OPTION_ROOT, "root", "RANK", "Root of a rooted collective (default 0)"},
-        {OPTION_ALGO, "algo", "NAME", "An algorithm from 'anax info', all or auto"},
+        {OPTION_ALGO, "algo", "LIST", "Algorithms from 'anax info', all or auto"},
         {OPTION_MEMORY, "memory", "KIND", "malloc (default), or shared for anax_mem_alloc"},
         {OPTION_IN_PLACE, "in-place", NULL, "Use one buffer for input and output"},
         {OPTION_ITEMS, "items", "COUNT", "Items in a batch (default 1024)"},
@@ -134,6 +136,9 @@ static void read_option(struct request *request, int key, const struct args *arg
     case 'f':
         series->factor = args_integer(args, 2, INT_MAX);
         break;
+    case OPTION_BYTES:
+        series->min_bytes = series->max_bytes = args_size(args);
+        break;
     case OPTION_ITERS:
         series->iterations = args_integer(args, 1, MOST_ITERATIONS);
         break;
@@ -197,23 +202,6 @@ static void check_ops(const struct series *series)
     fail_usage("a bitwise --op needs an integer --type");
 }
 
-static void check_algorithm(const struct series *series)
-{
-    const char *wanted = series->algorithm;
-    const char *name;
-
-    if (!wanted || strcmp(wanted, "auto") == 0 || strcmp(wanted, "all") == 0)
-        return;
-    require(anax_package_load_algorithm(wanted));
-    for (anax_collective collective = 0; anax_collective_name(collective); collective++) {
-        for (int i = 0; (name = anax_algorithm_name(collective, i)); i++) {
-            if (set_has(series->operations, (int)collective) && strcmp(name, wanted) == 0)
-                return;
-        }
-    }
-    fail_usage("--algo: this collective has no algorithm '%s'; 'anax info' lists them", wanted);
-}
-
 static void refuse_option(int key, const char *reason)
 {
     for (const struct args_option *option = syntax.options; option->key; option++) {
@@ -252,7 +240,8 @@ static struct request read_request(char **argv)
     else
         refuse_option(request.batch_option, "applies only to batch_write and batch_read");
     check_ops(&request.series);
-    check_algorithm(&request.series);
+    if (request.series.algorithm)
+        algorithm_list_require(request.series.algorithm, request.series.operations);
     return request;
 }
 

@@ -2,11 +2,11 @@
 #include "check/layouts.h"
 #include "check/sweep.h"
 #include "commands.h"
+#include "common/algorithm_list.h"
 #include "common/args.h"
 #include "common/plugins.h"
 #include "common/report.h"
 
-#include <anax/package.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,13 +22,14 @@ enum {
     OPTION_SIZE,
     OPTION_MAX_TASKS,
     OPTION_THOROUGH,
+    OPTION_THREADS,
     OPTION_JSON
 };
 
-enum { MOST_RANKS = 30000, MOST_SIZES = 64, MOST_JOBS = 256 };
+enum { MOST_RANKS = 30000, MOST_SIZES = 64, MOST_THREADS = 256 };
 
 static const struct args_syntax syntax = {
-    "anax check COLLECTIVE [--algo NAME] [--load LIB.so] -n RANKS [OPTION...]\n"
+    "anax check COLLECTIVE [--algo LIST] [--load LIB.so] -n RANKS [OPTION...]\n"
     "       anax check --all [OPTION...]\n"
     "       anax check RECORDING [--json]",
     "Judges every order in which the tasks of an algorithm or a recorded program could\n"
@@ -37,14 +38,15 @@ static const struct args_syntax syntax = {
     (const struct args_option[]){
         {'n', "ranks", "LIST", "Rank counts, with commas (--all: 1 to 17, 32 and 64)"},
         {OPTION_ALL, "all", NULL, "Every collective, with fewer calls for each"},
-        {OPTION_ALGO, "algo", "NAME", "Only this algorithm, or auto for Anax's own choice"},
+        {OPTION_ALGO, "algo", "LIST",
+         "Algorithms from 'anax info', all or auto (default all,auto)"},
         {OPTION_LOAD, "load", "LIB.so", "Add the algorithms of a library; may be repeated"},
         {OPTION_LAYOUT, "layout", "LIST", "host (default), crowded, hosts, uneven, groups or all"},
         {OPTION_RANKS_PER_HOST, "ranks-per-host", "N", "For the layout hosts, which it selects"},
         {OPTION_SIZE, "size", "SIZE", "Only this count or block, in bytes; may be repeated"},
         {OPTION_MAX_TASKS, "max-tasks", "N", "Stop growing the sizes of a job before N tasks"},
         {OPTION_THOROUGH, "thorough", NULL, "With --all: as many calls as for one collective"},
-        {'j', "jobs", "N", "Threads (default: the CPUs that it may use)"},
+        {OPTION_THREADS, "threads", "N", "How many to check with (default: one for each CPU)"},
         {OPTION_JSON, "json", NULL, "Print JSON"},
         {0},
     },
@@ -105,7 +107,7 @@ static void read_sweep_option(struct request *request, const struct args *args, 
         request->is_thorough = true;
         break;
     default:
-        sweep->jobs = args_integer(args, 1, MOST_JOBS);
+        sweep->threads = args_integer(args, 1, MOST_THREADS);
         break;
     }
 }
@@ -147,13 +149,12 @@ static anax_verdict check_algorithms(struct request *request)
 
     if (!request->has_counts && !request->is_all)
         fail_usage("-n is missing: the number of virtual ranks");
-    if (sweep->algorithm)
-        require(anax_package_load_algorithm(sweep->algorithm));
     for (int ranks = 1; !request->has_counts && ranks <= 64; ranks++)
         request->has_ranks[ranks] = ranks <= 17 || ranks % 32 == 0;
     sweep->has_ranks = request->has_ranks;
     sweep->most_ranks = MOST_RANKS;
     sweep->collectives = request->is_all ? UINT64_MAX : collective_bit(request->subject);
+    algorithm_list_require(sweep->algorithm, sweep->collectives);
     if (!sweep->layouts && !request->is_all)
         sweep->layouts = 1U << LAYOUT_HOST;
     if (request->is_all && !request->is_thorough)
@@ -184,7 +185,8 @@ int command_check(char **argv)
 {
     static struct request request = {.sweep.options.size = sizeof(anax_check_options)};
 
-    request.sweep.jobs = usable_cpus();
+    request.sweep.algorithm = "all,auto";
+    request.sweep.threads = usable_cpus();
     read_request(&request, argv);
     const anax_verdict verdict = request.is_all || collective_bit(request.subject)
                                      ? check_algorithms(&request)

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { OPTION_JSON = ARGS_LONG_ONLY };
 
@@ -138,6 +139,26 @@ static void print_json(const char *error)
 
 #endif
 
+static bool is_setting(const char *name, size_t length)
+{
+    const anax_setting *setting;
+
+    for (int i = 0; (setting = anax_setting_get(i)); i++)
+        if (strlen(setting->name) == length && memcmp(setting->name, name, length) == 0)
+            return true;
+    return false;
+}
+
+/* The library cannot tell a misspelt setting from a program's own variable, and ignores both. */
+static void warn_of_unknown_settings(void)
+{
+    for (char **entry = environ; *entry; entry++) {
+        const size_t length = strcspn(*entry, "=");
+        if (strncmp(*entry, "ANAX_", strlen("ANAX_")) == 0 && !is_setting(*entry, length))
+            report("warning: %.*s is set, but Anax has no such setting", (int)length, *entry);
+    }
+}
+
 int command_info(char **argv)
 {
     struct args args = args_start(&syntax, argv);
@@ -158,9 +179,10 @@ int command_info(char **argv)
         print_json(error);
 #endif
 
+    fflush(stdout);
+    warn_of_unknown_settings();
     if (!error)
         return EXIT_SUCCESS;
-    fflush(stdout);
     report("%s", error);
     return EXIT_FAILURE;
 }

@@ -1,6 +1,7 @@
 /* The anax command: finds the subcommand and runs it. */
 #include "commands.h"
 #include "common/report.h"
+#include "common/subcommands.h"
 
 #include <anax/anax.h>
 #include <errno.h>
@@ -10,11 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command {
-    const char *name;
-    int (*run)(char **argv);
-    const char *summary;
-} commands[] = {
+static const struct subcommand list[] = {
     {"run", command_run, "Start a program as the ranks of a job"},
     {"bench", command_bench, "Time and verify a collective"},
     {"tune", command_tune, "Measure this machine and write a tuning file"},
@@ -27,17 +24,12 @@ static const struct command {
     {NULL, NULL, NULL},
 };
 
-static void print_help(FILE *to)
-{
-    fputs("Usage: anax COMMAND [OPTION...]\n"
-          "       anax --help | --version\n\n"
-          "Collective communication for CPUs.\n\n"
-          "Commands:\n",
-          to);
-    for (const struct command *command = commands; command->name; command++)
-        fprintf(to, "  %-7s%s\n", command->name, command->summary);
-    fputs("\n'anax COMMAND --help' lists a command's options.\n", to);
-}
+static const struct subcommands commands = {
+    .usage = "anax COMMAND [OPTION...]\n"
+             "       anax --help | --version",
+    .description = "Collective communication for CPUs.",
+    .list = list,
+};
 
 /* A closed standard descriptor would be taken by the next pipe or socket. Opened for reading only,
  * the stand-in still fails every write. */
@@ -52,36 +44,15 @@ static void reserve_standard_descriptors(void)
         close(fd);
 }
 
-static int dispatch(char **argv)
-{
-    const char *word = argv[1];
-
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
-        print_help(stdout);
-        return EXIT_SUCCESS;
-    }
-    if (strcmp(word, "--version") == 0) {
-        printf("anax %s\n", anax_version());
-        return EXIT_SUCCESS;
-    }
-    for (const struct command *command = commands; command->name; command++) {
-        if (strcmp(word, command->name) == 0) {
-            report_set_command(command->name);
-            return command->run(argv);
-        }
-    }
-    fail_usage("unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
-}
-
 int main(int argc, char **argv)
 {
-    reserve_standard_descriptors();
-    if (argc < 2) {
-        print_help(stderr);
-        return EXIT_USAGE;
-    }
+    int status = EXIT_SUCCESS;
 
-    int status = dispatch(argv);
+    reserve_standard_descriptors();
+    if (argc > 1 && strcmp(argv[1], "--version") == 0)
+        printf("anax %s\n", anax_version());
+    else
+        status = subcommands_run(&commands, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         fail("cannot write the output: %s", strerror(errno));
     return status;

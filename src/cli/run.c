@@ -160,7 +160,7 @@ int command_run(char **argv)
     if (!options.program)
         fail_usage("name the program to run");
     if (options.ranks == 0)
-        fail_usage("give the number of ranks with -n");
+        fail_usage("give the number of ranks with -n, before the program");
     if (is_mpi)
         mpi_run_preloaded(flavour, options.ranks, options.argv);
     return is_recording_wanted(&uses) ? launch_recorded(&options, &uses) : launch(&options);

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "common/atomic_file.h"
 #include "common/report.h"
+#include "measure/buffers.h"
 #include "sim/request.h"
 
 #include <stdlib.h>
@@ -16,7 +17,7 @@ enum {
     OPTION_OP,
     OPTION_ROOT,
     OPTION_IN_PLACE,
-    OPTION_SHARED,
+    OPTION_MEMORY,
     OPTION_ORDER,
     OPTION_PLACE,
     OPTION_PLOT,
@@ -44,7 +45,7 @@ static const struct args_syntax syntax = {
         {OPTION_OP, "op", "OP", "Of a reduction (default sum)"},
         {OPTION_ROOT, "root", "RANK", "Root of a rooted collective (default 0)"},
         {OPTION_IN_PLACE, "in-place", NULL, "One buffer is both input and output"},
-        {OPTION_SHARED, "shared", NULL, "The buffers are from anax_mem_alloc"},
+        {OPTION_MEMORY, "memory", "KIND", "malloc (default), or shared for anax_mem_alloc"},
         PATTERN_OPTIONS,
         {'n', "ranks", "N", "Number of ranks (default: all that the nodes take)"},
         {OPTION_ORDER, "order", "FILE",
@@ -121,8 +122,12 @@ static void read_call_option(struct request *request, struct arguments *argument
         request->call.op = (anax_op)args_choice(args, op_name);
     } else if (key == OPTION_ROOT) {
         request->call.root = args_integer(args, 0, MOST_RANKS - 1);
+    } else if (key == OPTION_MEMORY) {
+        request->call.flags &= ~ANAX_CASE_SHAREABLE;
+        if (args_choice(args, memory_kind_name) == MEMORY_SHARED)
+            request->call.flags |= ANAX_CASE_SHAREABLE;
     } else {
-        request->call.flags |= key == OPTION_SHARED ? ANAX_CASE_SHAREABLE : ANAX_CASE_IN_PLACE;
+        request->call.flags |= ANAX_CASE_IN_PLACE;
     }
 }
 

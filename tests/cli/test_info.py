@@ -38,6 +38,10 @@ class InfoTest(harness.CommandTest):
         (job,) = (setting for setting in info["settings"] if setting["name"] == "ANAX_JOB")
         self.assertEqual((job["value"], job["secret"]), ("(hidden)", True))
 
+    def test_misspelt_setting_gets_a_warning(self):
+        result = self.anax("info", env={"ANAX_TIMEOU": "12", "ANAX_LOG": "off"})
+        self.assertRegex(result.stderr, r"^anax info: warning: ANAX_TIMEOU is set, .*\n$")
+
     def test_malformed_setting_is_reported(self):
         result = self.anax("info", env={"ANAX_TIMEOUT": "soon"}, status=1)
         self.assertIn("ANAX_TIMEOUT", result.stderr)

@@ -4,12 +4,16 @@ import shlex
 
 import harness
 
-COMMANDS = ["run", "bench", "tune", "info"]
+COMMANDS = ["run", "bench", "tune", "topo", "place", "check", "sim", "op", "info"]
 
 # A command line, and what its error must say.
 MISUSES = [
     ("launch", "unknown command 'launch'"),
-    ("--verbose", "unknown option '--verbose'"),
+    ("--verbose", "a command, such as run, must come before '--verbose'"),
+    ("help launch", "unknown command 'launch'"),
+    ("op lunch", "anax op: unknown command 'lunch'"),
+    ("topo show now", "anax topo show: unexpected 'now'"),
+    ("run true -n 2", "with -n, before the program"),
     ("run true", "with -n"),
     ("run -n 2", "name the program"),
     ("run -n", "-n needs a value"),
@@ -39,6 +43,12 @@ MISUSES = [
     ("bench --op band", "needs an integer --type"),
     ("bench --memory gpu", "--memory: 'gpu'"),
     ("bench --algo magic", "no algorithm 'magic'"),
+    ("bench --algo ring,magic", "no algorithm 'magic'"),
+    ("bench --algo ring,", "no algorithm ''"),
+    ("bench barrier --algo ring", "no algorithm 'ring'"),
+    ("bench --bytes 1MB", "--bytes takes a size"),
+    ("sim allreduce --memory gpu", "--memory: 'gpu' is not one of malloc, shared"),
+    ("check --all --threads 0", "--threads takes"),
     ("bench reduce -n 3 --root 3", "--root is 3"),
     ("bench pingpong -n 1", "pingpong needs"),
     ("tune -n 1", "-n takes a whole number from 2"),
@@ -58,6 +68,28 @@ class UsageTest(harness.CommandTest):
         for command in COMMANDS:
             for option in ("-h", "--help"):
                 self.assertIn(f"Usage: anax {command} ", self.anax(command, option).stdout)
+
+    def test_help_may_come_first(self):
+        for words in ([], ["run"], ["topo"], ["topo", "show"], ["op", "sign"]):
+            self.assertEqual(self.anax("help", *words).stdout, self.anax(*words, "--help").stdout)
+
+    def test_a_program_in_this_folder_needs_its_path(self):
+        (self.folder / "mine").touch(0o755)
+        self.assertIn("write ./mine", self.anax("run", "-n", 2, "mine", status=1).stderr)
+
+    @harness.needs_jansson
+    def test_bench_and_check_take_the_same_lists_of_algorithms(self):
+        names = self.anax_json("info")["algorithms"]["reduce"]
+        for command in ("bench reduce --bytes 8 --iters 1", "check reduce -n 2 --size 8"):
+            for given, expected in (("all", names), ("Ring,eager", ["eager", "ring"])):
+                rows = self.anax_json(*command.split(), "--algo", given)
+                self.assertCountEqual([row["algorithm"] for row in rows], expected)
+
+    @harness.needs_jansson
+    def test_spellings_of_a_size(self):
+        for size in ("2048", "2048B", "2k", "2KiB"):
+            rows = self.anax_json("bench", "-n", 1, "--iters", 1, "--bytes", size)
+            self.assertEqual([row["bytes"] for row in rows], [2048])
 
     def test_version(self):
         self.assertRegex(self.anax("--version").stdout, r"^anax \d+\.\d+\.\d+\n$")

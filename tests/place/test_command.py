@@ -122,6 +122,11 @@ class Placing(PlaceTest):
         result = self.anax_json("place", *SMALL, "--matrix", self.save(symmetric))
         self.assertEqual(result["before"]["between_groups"], 2)
 
+    def test_json_has_exact_bytes(self):
+        matrix = self.save("src,dst,bytes\n0,2,123456789012\n")
+        result = self.anax_json("place", *SMALL, "--matrix", matrix)
+        self.assertEqual(result["before"]["bytes"], 123456789012)
+
     def test_bad_matrices(self):
         for text, message in (
             ("", "input: it is empty"),

@@ -2,6 +2,7 @@
 
 #include "check/layouts.h"
 #include "check/plain_access.h"
+#include "common/algorithm_list.h"
 #include "common/document.h"
 #include "common/report.h"
 #include "common/table.h"
@@ -12,7 +13,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* One algorithm, on one number of ranks in one layout. */
 struct trial {
@@ -69,7 +69,7 @@ static void list_trials(struct trials *trials)
         for (int i = 0; name && sweep->collectives >> collective & 1; i++) {
             name = anax_algorithm_name(collective, i);
             const char *algorithm = name ? name : "auto";
-            if (!sweep->algorithm || strcasecmp(sweep->algorithm, algorithm) == 0)
+            if (algorithm_list_has(sweep->algorithm, algorithm))
                 add_trials(trials, collective, algorithm);
         }
     }
@@ -106,10 +106,10 @@ static void keep_freed_memory(void)
 
 static void run_in_threads(struct trials *trials)
 {
-    pthread_t *threads = allocate((size_t)trials->sweep->jobs, sizeof *threads);
+    pthread_t *threads = allocate((size_t)trials->sweep->threads, sizeof *threads);
     size_t helpers = 0;
 
-    while (helpers + 1 < (size_t)trials->sweep->jobs && helpers + 1 < trials->count &&
+    while (helpers + 1 < (size_t)trials->sweep->threads && helpers + 1 < trials->count &&
            pthread_create(&threads[helpers], NULL, run_trials, trials) == 0)
         helpers++;
     run_trials(trials);
@@ -232,9 +232,6 @@ anax_verdict run_sweep(const struct sweep *sweep)
     struct trials trials = {.sweep = sweep};
 
     list_trials(&trials);
-    if (trials.count == 0)
-        fail_usage("there is no algorithm '%s' to check; `anax info` lists the built-in ones",
-                   sweep->algorithm);
     trials.items = allocate(trials.count, sizeof *trials.items);
     list_trials(&trials);
     keep_freed_memory();

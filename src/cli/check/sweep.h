@@ -8,13 +8,13 @@
 struct sweep {
     uint64_t collectives;  /* a bit for each */
     uint64_t layouts;      /* likewise; 0 for two at each rank count, in turn */
-    const char *algorithm; /* NULL for all of them, and for Anax's own choice */
+    const char *algorithm; /* as --algo gives it */
     const bool *has_ranks; /* by count */
     int most_ranks;
     int ranks_per_host;
 
     anax_check_options options;
-    int jobs; /* threads */
+    int threads;
     bool json;
 };
 

@@ -147,13 +147,14 @@ double args_seconds(const struct args *args)
 
 size_t args_size(const struct args *args)
 {
-    static const char *const units[] = {"", "K", "M", "G"};
+    static const char *const units[][2] = {{"", "B"}, {"K", "KiB"}, {"M", "MiB"}, {"G", "GiB"}};
     size_t length = strspn(args->value, digits);
     unsigned long long number;
 
     if (read_digits(args->value, length, &number)) {
         for (unsigned power = 0; power < sizeof units / sizeof *units; power++) {
-            if (strcasecmp(args->value + length, units[power]) != 0)
+            if (strcasecmp(args->value + length, units[power][0]) != 0 &&
+                strcasecmp(args->value + length, units[power][1]) != 0)
                 continue;
             if (number > (size_t)PTRDIFF_MAX >> 10 * power)
                 fail_usage("%s is too large: '%s'", args->label, args->value);

@@ -48,7 +48,7 @@ int args_next(struct args *args);
 /* These read the current value. */
 int args_integer(const struct args *args, int min, int max);
 double args_seconds(const struct args *args);
-size_t args_size(const struct args *args); /* with K, M or G for powers of 1024 */
+size_t args_size(const struct args *args); /* with K, M or G, or KiB, MiB or GiB */
 int args_choice(const struct args *args, args_names names);
 
 /* Reads "all" or a list with commas, of at most 64 choices. Choice i is bit i of the result. */

@@ -2,6 +2,9 @@
 
 #include "common/report.h"
 
+#include <math.h>
+#include <stdbool.h>
+
 #ifdef ANAX_HAVE_JANSSON
 
 void document_set(json_t *object, const char *key, json_t *value)
@@ -14,6 +17,13 @@ void document_append(json_t *array, json_t *value)
 {
     if (json_array_append_new(array, value) != 0)
         fail("cannot add to a JSON list");
+}
+
+json_t *document_amount(double value)
+{
+    const bool is_whole = fabs(value) < 0x1p63 && value == trunc(value);
+
+    return is_whole ? json_integer((json_int_t)value) : json_real(value);
 }
 
 void document_print(json_t *document, FILE *to)

@@ -11,7 +11,10 @@
 void document_set(json_t *object, const char *key, json_t *value);
 void document_append(json_t *array, json_t *value);
 
-/* A failure to write shows in ferror(to). */
+/* A whole number stays exact, as it would not as a real. */
+json_t *document_amount(double value);
+
+/* Reals get 6 digits. A failure to write shows in ferror(to). */
 void document_print(json_t *document, FILE *to);
 
 #endif

@@ -3,13 +3,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static char command_name[32] = "anax";
 static char rank_name[32];
 
-void report_set_command(const char *name)
+void report_enter_command(const char *name)
 {
-    snprintf(command_name, sizeof command_name, "anax %s", name);
+    const size_t used = strlen(command_name);
+
+    snprintf(command_name + used, sizeof command_name - used, " %s", name);
 }
 
 void report_set_rank(int rank)

@@ -9,8 +9,9 @@ enum { EXIT_USAGE = 2 };
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 
-/* Messages start with "anax COMMAND: ", and then with "rank N: " once a rank is set. */
-void report_set_command(const char *name);
+/* Messages start with the commands that were entered, as in "anax topo show: ", and then with
+ * "rank N: " once a rank is set. */
+void report_enter_command(const char *name);
 void report_set_rank(int rank);
 
 /* Prints one line in one write, so that the lines of several ranks do not mix. */

@@ -146,6 +146,15 @@ static void note_rank_ended(struct launcher *launcher, int rank, int wait_status
         report("rank %d %s", rank, how);
 }
 
+static void report_not_executed(const char *program, int error)
+{
+    if (error == ENOENT && !strchr(program, '/') && access(program, F_OK) == 0)
+        report("cannot run '%s': it is not on the PATH; write ./%s for the one in this folder",
+               program, program);
+    else
+        report("cannot run '%s': %s", program, strerror(error));
+}
+
 /* Returns whether the job can go on. */
 static bool hear_keeper(struct launcher *launcher)
 {
@@ -163,7 +172,7 @@ static bool hear_keeper(struct launcher *launcher)
         report("cannot start rank %d: %s", event.rank, strerror(event.detail));
         break;
     case RANK_NOT_EXECUTED:
-        report("cannot run '%s': %s", launcher->options->program, strerror(event.detail));
+        report_not_executed(launcher->options->program, event.detail);
         break;
     }
     return false;

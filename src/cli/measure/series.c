@@ -1,5 +1,6 @@
 #include "measure/series.h"
 
+#include "common/algorithm_list.h"
 #include "common/report.h"
 #include "common/table.h"
 #include "measure/timing.h"
@@ -104,13 +105,12 @@ static void measure_algorithms(struct run *run, struct workload *workload)
         measure_row(run, workload);
         return;
     }
-    if (strcmp(wanted, "auto") == 0) {
+    if (algorithm_list_has(wanted, "auto")) {
         require(workload_force_algorithm(workload, NULL));
         measure_row(run, workload);
-        return;
     }
     for (int i = 0; (name = anax_algorithm_name((anax_collective)operation, i)); i++) {
-        if (strcmp(wanted, "all") == 0 || strcmp(wanted, name) == 0) {
+        if (algorithm_list_has(wanted, name)) {
             require(workload_force_algorithm(workload, name));
             measure_row(run, workload);
         }

@@ -12,7 +12,7 @@ struct series {
     uint64_t operations;
     uint64_t types;
     uint64_t ops;
-    const char *algorithm; /* a name, "all" or "auto"; NULL keeps the communicator's choice */
+    const char *algorithm; /* as --algo gives it; NULL keeps the communicator's choice */
     size_t min_bytes;
     size_t max_bytes;
     int factor;

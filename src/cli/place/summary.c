@@ -55,7 +55,7 @@ static json_t *measures_json(const double values[MEASURES])
     json_t *object = json_object();
 
     for (int i = 0; i < MEASURES; i++)
-        document_set(object, measures[i].key, json_real(values[i]));
+        document_set(object, measures[i].key, document_amount(values[i]));
     return object;
 }
 

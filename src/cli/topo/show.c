@@ -269,7 +269,7 @@ static void print_json(const struct summary *summary)
     document_set(document, "links", links);
     document_set(document, "pair_bandwidth", json_real(summary->pair_bandwidth));
     document_set(document, "global_bandwidth", json_real(info->global_bandwidth));
-    document_set(document, "bisection", json_real(info->bisection));
+    document_set(document, "bisection_bandwidth", json_real(info->bisection));
     set_parameters(document, summary);
     if (summary->job_nodes)
         document_set(document, "job",
