@@ -11,26 +11,38 @@ static const char digits[] = "0123456789";
 
 static const struct args_option help_option = {'h', "help", NULL, "Show this help"};
 
-static void print_option(const struct args_option *option)
+/* Returns the length. */
+static int spell(const struct args_option *option, char *spelling, size_t room)
+{
+    return snprintf(spelling, room, "--%s%s%s", option->name, option->value ? " " : "",
+                    option->value ? option->value : "");
+}
+
+static void print_option(const struct args_option *option, int width)
 {
     char letter[4] = "";
     char spelling[64];
 
     if (option->key < ARGS_LONG_ONLY)
         snprintf(letter, sizeof letter, "-%c,", option->key);
-    snprintf(spelling, sizeof spelling, "--%s %s", option->name,
-             option->value ? option->value : "");
-    printf("  %-3s %-18s %s\n", letter, spelling, option->help);
+    spell(option, spelling, sizeof spelling);
+    printf("  %-3s %-*s  %s\n", letter, width, spelling, option->help);
 }
 
 static _Noreturn void print_help(const struct args_syntax *syntax)
 {
+    int width = spell(&help_option, NULL, 0);
+
+    for (const struct args_option *option = syntax->options; option->key; option++) {
+        if (spell(option, NULL, 0) > width)
+            width = spell(option, NULL, 0);
+    }
     printf("Usage: %s\n\n%s\n\nOptions:\n", syntax->usage, syntax->description);
     for (const struct args_option *option = syntax->options; option->key; option++) {
         if (option->help)
-            print_option(option);
+            print_option(option, width);
     }
-    print_option(&help_option);
+    print_option(&help_option, width);
     exit(EXIT_SUCCESS);
 }
 
