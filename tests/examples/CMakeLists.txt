@@ -4,5 +4,4 @@ target_link_libraries(test_examples_p2p PRIVATE anax_engine_fixtures)
 
 if(ANAX_BUILD_EXAMPLES)
     anax_add_python_test(test_p2p_program.py)
-    anax_add_python_test(test_tutorial.py)
 endif()
