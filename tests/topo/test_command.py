@@ -30,6 +30,11 @@ class ShowTest(TopoTest):
         self.assertIn({"type": "knl", "cores": 68, "nodes": 54 * 192}, shown["node_types"])
         self.assertEqual(shown["parameters"]["rank3_rate"]["basis"], "published")
 
+    @needs_jansson
+    def test_a_type_is_the_same_in_coords_and_in_show(self):
+        (node,) = self.anax_json("topo", "coords", "--machine", "cori", "2305")
+        self.assertEqual((node["role"], node["type"], node["cores"]), ("compute", "knl", 68))
+
     def test_usage(self):
         self.assert_refused("Commands:", status=2)
         self.assert_refused("unknown command 'shew'", "shew", status=2)
