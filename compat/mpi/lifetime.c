@@ -1,11 +1,15 @@
 /* Starting and stopping with MPI, and the report of what was served. */
 #include "layer.h"
+#include "reductions.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
+
+MPI_Comm private_world;
+
+static bool has_started;
 
 void complain(const char *format, ...)
 {
@@ -15,45 +19,6 @@ void complain(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     fprintf(stderr, "anax-mpi: %s\n", text);
-}
-
-/* The two families' handles differ in size, so not even passing a call on would work. */
-static void check_flavour(void)
-{
-#ifdef OPEN_MPI
-    const bool is_for_openmpi = true;
-#else
-    const bool is_for_openmpi = false;
-#endif
-    static char version[16384]; /* more than either family's longest */
-    int length;
-    PMPI_Get_library_version(version, &length);
-    if ((strstr(version, "Open MPI") != NULL) == is_for_openmpi)
-        return;
-    complain("this program uses %.*s; preload libanax-mpi-%s.so instead",
-             (int)strcspn(version, ",\n"), version, is_for_openmpi ? "mpich" : "openmpi");
-    exit(EXIT_FAILURE);
-}
-
-static int start(int result)
-{
-    if (result == MPI_SUCCESS) {
-        shadows_start();
-        traffic_start();
-    }
-    return result;
-}
-
-int MPI_Init(int *argc, char ***argv)
-{
-    check_flavour();
-    return start(PMPI_Init(argc, argv));
-}
-
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
-{
-    check_flavour();
-    return start(PMPI_Init_thread(argc, argv, required, provided));
 }
 
 static bool is_report_wanted(void)
@@ -66,31 +31,83 @@ static bool is_report_wanted(void)
     return false;
 }
 
-static void stop(void)
+static void report(const uint64_t served[COLLECTIVES], const uint64_t passed[COLLECTIVES])
 {
-    enum { SERVED, PASSED, ROWS };
-    uint64_t own[ROWS][COLLECTIVES] = {{0}}, all[ROWS][COLLECTIVES];
-    int rank;
-    shadows_stop(own[SERVED], own[PASSED]);
-    traffic_stop();
-    PMPI_Reduce(own, all, ROWS * COLLECTIVES, MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank != 0 || !is_report_wanted())
-        return;
-    complain("%-16s %12s %12s", "calls, all ranks", "served", "passed on");
-    for (anax_collective collective = 0; (int)collective < COLLECTIVES; collective++)
-        if (all[SERVED][collective] || all[PASSED][collective])
-            complain("%-16s %12llu %12llu", anax_collective_name(collective),
-                     (unsigned long long)all[SERVED][collective],
-                     (unsigned long long)all[PASSED][collective]);
+    static const char *const names[COLLECTIVES] = {
+        [ANAX_ALLREDUCE] = "MPI_Allreduce",
+        [ANAX_REDUCE] = "MPI_Reduce",
+        [ANAX_REDUCE_SCATTER] = "MPI_Reduce_scatter_block",
+        [ANAX_REDUCE_SCATTERV] = "MPI_Reduce_scatter",
+        [ANAX_BROADCAST] = "MPI_Bcast",
+        [ANAX_ALLGATHER] = "MPI_Allgather",
+        [ANAX_ALLGATHERV] = "MPI_Allgatherv",
+        [ANAX_GATHER] = "MPI_Gather",
+        [ANAX_GATHERV] = "MPI_Gatherv",
+        [ANAX_SCATTER] = "MPI_Scatter",
+        [ANAX_SCATTERV] = "MPI_Scatterv",
+        [ANAX_ALLTOALL] = "MPI_Alltoall",
+        [ANAX_ALLTOALLV] = "MPI_Alltoallv",
+        [ANAX_BARRIER] = "MPI_Barrier",
+    };
+    complain("%-24s %12s %12s", "calls of all ranks", "served", "passed on");
+    for (int i = 0; i < COLLECTIVES; i++)
+        if (served[i] || passed[i])
+            complain("%-24s %12llu %12llu", names[i], (unsigned long long)served[i],
+                     (unsigned long long)passed[i]);
 }
 
-int MPI_Finalize(void)
+static int stop(MPI_Comm self, int key, void *value, void *unused)
 {
-    int is_started, is_finished;
-    PMPI_Initialized(&is_started);
-    PMPI_Finalized(&is_finished);
-    if (is_started && !is_finished)
-        stop();
-    return PMPI_Finalize();
+    enum { SERVED, PASSED, ROWS };
+    uint64_t own[ROWS][COLLECTIVES], all[ROWS][COLLECTIVES];
+    int rank;
+    (void)self, (void)key, (void)value, (void)unused;
+    shadows_stop(own[SERVED]);
+    for (int i = 0; i < COLLECTIVES; i++)
+        own[PASSED][i] = passed_on[i];
+    traffic_stop();
+    PMPI_Reduce(own, all, ROWS * COLLECTIVES, MPI_UINT64_T, MPI_SUM, 0, private_world);
+    PMPI_Comm_rank(private_world, &rank);
+    if (rank == 0 && is_report_wanted())
+        report(all[SERVED], all[PASSED]);
+    return PMPI_Comm_free(&private_world);
+}
+
+/* MPI_Finalize, from any language, begins by deleting the attributes of MPI_COMM_SELF, the oldest
+ * last. The layer thus stops after the program's own callbacks, and while MPI still works. */
+static int start(int result)
+{
+    if (result != MPI_SUCCESS)
+        return result;
+    int key;
+    has_started = true;
+    PMPI_Comm_dup(MPI_COMM_WORLD, &private_world);
+    recipes_start();
+    shadows_start();
+    traffic_start();
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, stop, &key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    return PMPI_Comm_free_keyval(&key);
+}
+
+/* Or else whoever asks for a report would hear nothing at all. */
+__attribute__((destructor)) static void report_absence(void)
+{
+    int has_mpi_run = false;
+    if (!has_started && is_report_wanted())
+        PMPI_Finalized(&has_mpi_run);
+    if (has_mpi_run)
+        complain("nothing was served, since MPI was not started through C's MPI_Init");
+}
+
+int MPI_Init(int *argc, char ***argv)
+{
+    family_check();
+    return start(PMPI_Init(argc, argv));
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    family_check();
+    return start(PMPI_Init_thread(argc, argv, required, provided));
 }

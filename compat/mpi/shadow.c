@@ -1,55 +1,49 @@
-/* The Anax communicator behind an MPI one. It is made by the first collective call. */
+/* The shadow of an MPI communicator: an attribute, made by the first call that could be served. */
 #include "layer.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 struct shadow *world_shadow;
+_Atomic uint64_t passed_on[COLLECTIVES];
 
 static int key = MPI_KEYVAL_INVALID;
-static MPI_Comm quiet_comm; /* no message ever comes here */
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the following */
 static struct shadow *shadows;
-static uint64_t served_before[COLLECTIVES], passed_before[COLLECTIVES];
+static uint64_t served_before[COLLECTIVES];
 
-/* A peer may be unable to join the collective before one of this rank's requests has completed. A
- * probe that finds nothing drives them a step, and a large message takes many. */
-static int keep_requests_moving(void *unused)
+/* The communicators that this thread is freeing. One's attribute callbacks may free the next. */
+static _Thread_local const struct freeing {
+    MPI_Comm mpi;
+    const struct freeing *outer;
+} * freeing;
+
+/* A process that was spawned, or connected to, may not have the preload. */
+static bool is_within_world(MPI_Comm mpi)
 {
-    enum { STEPS = 256 };
-    (void)unused;
-    for (int step = 0, found; step < STEPS; step++)
-        PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, quiet_comm, &found, MPI_STATUS_IGNORE);
-    return 0;
+    MPI_Group group, world, strangers;
+    int count;
+    PMPI_Comm_group(mpi, &group);
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    PMPI_Group_difference(group, world, &strangers);
+    PMPI_Group_size(strangers, &count);
+    if (count)
+        PMPI_Group_free(&strangers);
+    PMPI_Group_free(&world);
+    PMPI_Group_free(&group);
+    return count == 0;
 }
 
-static int allgather(const void *send, void *recv, size_t bytes, void *context)
+static bool can_have_shadow(MPI_Comm mpi)
 {
-    const struct shadow *shadow = context;
-    return PMPI_Allgather(send, (int)bytes, MPI_BYTE, recv, (int)bytes, MPI_BYTE, shadow->mpi);
-}
-
-/* If any rank fails, all leave the communicator to MPI. */
-static void join(struct shadow *shadow)
-{
-    static atomic_flag has_complained = ATOMIC_FLAG_INIT;
-    const char *timeout = getenv("ANAX_TIMEOUT");
-    anax_config config = ANAX_CONFIG_INIT;
-    config.timeout = timeout && *timeout ? ANAX_DEFAULT_TIMEOUT : ANAX_FOREVER;
-    config.start_timeout = timeout && *timeout ? ANAX_DEFAULT_TIMEOUT : 60;
-    config.wait_hook = keep_requests_moving;
-    const bool has_joined = anax_comm_from_allgather(allgather, shadow, shadow->rank, shadow->size,
-                                                     &config, &shadow->comm) == ANAX_OK;
-    int first_failure = has_joined ? shadow->size : shadow->rank;
-    PMPI_Allreduce(MPI_IN_PLACE, &first_failure, 1, MPI_INT, MPI_MIN, shadow->mpi);
-    if (first_failure == shadow->size)
-        return;
-    if (first_failure == shadow->rank && !atomic_flag_test_and_set(&has_complained))
-        complain("a communicator's calls are passed on to MPI: %s", anax_last_error());
-    if (has_joined)
-        anax_comm_destroy(shadow->comm);
-    shadow->comm = NULL;
+    for (const struct freeing *each = freeing; each; each = each->outer)
+        if (each->mpi == mpi)
+            return false;
+    int is_inter, size;
+    PMPI_Comm_test_inter(mpi, &is_inter);
+    PMPI_Comm_size(mpi, &size);
+    return !is_inter && size > 1;
 }
 
 static struct shadow *make_shadow(MPI_Comm mpi)
@@ -60,12 +54,10 @@ static struct shadow *make_shadow(MPI_Comm mpi)
         PMPI_Abort(mpi, EXIT_FAILURE);
         return NULL;
     }
-    int is_inter;
     shadow->mpi = mpi;
-    PMPI_Comm_test_inter(mpi, &is_inter);
     PMPI_Comm_rank(mpi, &shadow->rank);
     PMPI_Comm_size(mpi, &shadow->size);
-    if (!is_inter && shadow->size > 1)
+    if (mpi == MPI_COMM_WORLD || is_within_world(mpi))
         join(shadow);
     PMPI_Comm_set_attr(mpi, key, shadow);
     pthread_mutex_lock(&mutex);
@@ -88,53 +80,84 @@ static int free_shadow(MPI_Comm mpi, int keyval, void *value, void *unused)
     *shadow->place = shadow->next;
     if (shadow->next)
         shadow->next->place = shadow->place;
-    for (int collective = 0; collective < COLLECTIVES; collective++) {
+    for (int collective = 0; collective < COLLECTIVES; collective++)
         served_before[collective] += shadow->served[collective];
-        passed_before[collective] += shadow->passed[collective];
-    }
     pthread_mutex_unlock(&mutex);
-    anax_comm_destroy(shadow->comm);
+    leave(shadow, false);
     free(shadow);
     return MPI_SUCCESS;
+}
+
+/* False if the layer is not running, or `mpi` is no communicator. */
+static bool look_up(MPI_Comm mpi, struct shadow **shadow)
+{
+    int is_found;
+    if (key == MPI_KEYVAL_INVALID || mpi == MPI_COMM_NULL ||
+        PMPI_Comm_get_attr(mpi, key, (void *)shadow, &is_found) != MPI_SUCCESS)
+        return false;
+    if (!is_found)
+        *shadow = NULL;
+    return true;
 }
 
 struct shadow *shadow_find(MPI_Comm mpi)
 {
     struct shadow *shadow;
-    int is_found;
-    if (key == MPI_KEYVAL_INVALID || mpi == MPI_COMM_NULL ||
-        PMPI_Comm_get_attr(mpi, key, &shadow, &is_found) != MPI_SUCCESS)
+    if (!look_up(mpi, &shadow))
         return NULL;
-    return is_found ? shadow : make_shadow(mpi);
+    return shadow || !can_have_shadow(mpi) ? shadow : make_shadow(mpi);
 }
 
-int shadow_fail(const struct shadow *shadow, anax_status status)
+/* The program's attribute callbacks may call collectives, before the shadow's has run on some ranks
+ * and after it on others. So the shadow goes first, and those calls are passed on. */
+static int free_comm(int (*free_in_mpi)(MPI_Comm *), MPI_Comm *comm)
 {
-    const int code = status == ANAX_ERR_ARGUMENT ? MPI_ERR_ARG : MPI_ERR_OTHER;
-    complain("%s", anax_last_error());
+    struct shadow *shadow;
+    if (!comm || *comm == MPI_COMM_WORLD || !look_up(*comm, &shadow))
+        return free_in_mpi(comm);
+    if (shadow) {
+        leave(shadow, true);
+        PMPI_Comm_delete_attr(*comm, key);
+    }
+    const struct freeing this = {*comm, freeing};
+    freeing = &this;
+    const int result = free_in_mpi(comm);
+    freeing = this.outer;
+    return result;
+}
+
+int MPI_Comm_free(MPI_Comm *comm)
+{
+    return free_comm(PMPI_Comm_free, comm);
+}
+
+int MPI_Comm_disconnect(MPI_Comm *comm)
+{
+    return free_comm(PMPI_Comm_disconnect, comm);
+}
+
+int shadow_raise(const struct shadow *shadow, int code, const char *reason)
+{
+    complain("%s", reason);
     PMPI_Comm_call_errhandler(shadow->mpi, code);
     return code;
 }
 
 void shadows_start(void)
 {
-    PMPI_Comm_dup(MPI_COMM_WORLD, &quiet_comm); /* on MPI_COMM_SELF, MPICH would drive nothing */
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_shadow, &key, NULL);
 }
 
-void shadows_stop(uint64_t served[COLLECTIVES], uint64_t passed[COLLECTIVES])
+/* The shadows themselves stay for MPI to delete, with the communicators that the program kept. */
+void shadows_stop(uint64_t served[COLLECTIVES])
 {
-    if (key == MPI_KEYVAL_INVALID)
-        return;
     world_shadow = NULL;
-    for (struct shadow *shadow = shadows, *next; shadow; shadow = next) {
-        next = shadow->next;
-        PMPI_Comm_delete_attr(shadow->mpi, key);
-    }
     PMPI_Comm_free_keyval(&key);
-    PMPI_Comm_free(&quiet_comm);
-    for (int collective = 0; collective < COLLECTIVES; collective++) {
-        served[collective] += served_before[collective];
-        passed[collective] += passed_before[collective];
+    spares_stop();
+    memcpy(served, served_before, sizeof served_before);
+    for (struct shadow *shadow = shadows; shadow; shadow = shadow->next) {
+        leave(shadow, false);
+        for (int collective = 0; collective < COLLECTIVES; collective++)
+            served[collective] += shadow->served[collective];
     }
 }

@@ -6,7 +6,6 @@
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static _Atomic uint64_t *sent; /* by destination; NULL unless counting */
 static MPI_Group world_group;
@@ -45,7 +44,7 @@ static void write_row(FILE *file, int source, int size)
 }
 
 /* Row by row, so that rank 0 never holds the whole matrix. */
-static void write_matrix(MPI_Comm comm, int size)
+static void write_matrix(int size)
 {
     const char *path = getenv("ANAX_MPI_TRAFFIC");
     FILE *file = path ? fopen(path, "we") : NULL;
@@ -54,8 +53,8 @@ static void write_matrix(MPI_Comm comm, int size)
         fputs("src,dst,bytes\n", file);
     write_row(file, 0, size);
     for (int source = 1; source < size; source++) {
-        PMPI_Send(NULL, 0, MPI_BYTE, source, 0, comm);
-        PMPI_Recv((void *)sent, size, MPI_UINT64_T, source, 0, comm, MPI_STATUS_IGNORE);
+        PMPI_Send(NULL, 0, MPI_BYTE, source, 0, private_world);
+        PMPI_Recv((void *)sent, size, MPI_UINT64_T, source, 0, private_world, MPI_STATUS_IGNORE);
         write_row(file, source, size);
     }
     if (file && (ferror(file) | fclose(file)))
@@ -68,18 +67,15 @@ void traffic_stop(void)
 {
     if (!sent)
         return;
-    MPI_Comm comm;
     int rank, size;
-    PMPI_Comm_dup(MPI_COMM_WORLD, &comm);
-    PMPI_Comm_rank(comm, &rank);
-    PMPI_Comm_size(comm, &size);
+    PMPI_Comm_rank(private_world, &rank);
+    PMPI_Comm_size(private_world, &size);
     if (rank == 0) {
-        write_matrix(comm, size);
+        write_matrix(size);
     } else {
-        PMPI_Recv(NULL, 0, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
-        PMPI_Send((void *)sent, size, MPI_UINT64_T, 0, 0, comm);
+        PMPI_Recv(NULL, 0, MPI_BYTE, 0, 0, private_world, MPI_STATUS_IGNORE);
+        PMPI_Send((void *)sent, size, MPI_UINT64_T, 0, 0, private_world);
     }
-    PMPI_Comm_free(&comm);
     PMPI_Group_free(&world_group);
     tdestroy(persistent_sends, free);
     free((void *)sent);
@@ -100,10 +96,11 @@ static int rank_in_world(MPI_Comm comm, int rank)
     return found == MPI_UNDEFINED ? -1 : found;
 }
 
-static struct persistent_send describe(int count, MPI_Datatype type, int dest, MPI_Comm comm)
+static struct persistent_send describe(MPI_Count count, MPI_Datatype type, int dest, MPI_Comm comm)
 {
-    MPI_Count element;
-    PMPI_Type_size_x(type, &element);
+    MPI_Count element = 0;
+    if (count) /* an MPI need not look at the datatype of an empty message */
+        PMPI_Type_size_x(type, &element);
     return (struct persistent_send){MPI_REQUEST_NULL, rank_in_world(comm, dest),
                                     (uint64_t)count * (uint64_t)element};
 }
@@ -115,7 +112,7 @@ static void add(const struct persistent_send *send)
 }
 
 /* Only what MPI has accepted is counted, so its arguments are good. */
-static int counted(int result, int count, MPI_Datatype type, int dest, MPI_Comm comm)
+int traffic_count(int result, MPI_Count count, MPI_Datatype type, int dest, MPI_Comm comm)
 {
     if (sent && result == MPI_SUCCESS) {
         const struct persistent_send send = describe(count, type, dest, comm);
@@ -129,8 +126,8 @@ static int compare_requests(const void *a, const void *b)
     return memcmp(a, b, sizeof(MPI_Request)); /* it comes first */
 }
 
-static int remembered(int result, int count, MPI_Datatype type, int dest, MPI_Comm comm,
-                      const MPI_Request *request)
+int traffic_remember(int result, MPI_Count count, MPI_Datatype type, int dest, MPI_Comm comm,
+                     const MPI_Request *request)
 {
     struct persistent_send *send = sent && result == MPI_SUCCESS ? malloc(sizeof *send) : NULL;
     if (!send)
@@ -161,48 +158,6 @@ static void for_persistent(const MPI_Request *requests, int count, bool forgets)
         }
     }
     pthread_mutex_unlock(&mutex);
-}
-
-#define PARAMETERS                                                                                 \
-    const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm
-#define ARGUMENTS buf, count, datatype, dest, tag, comm
-
-/* One mode of sending: blocking, immediate and persistent. */
-#define DEFINE_SENDS(Send, Isend)                                                                  \
-    int MPI_##Send(PARAMETERS)                                                                     \
-    {                                                                                              \
-        return counted(PMPI_##Send(ARGUMENTS), count, datatype, dest, comm);                       \
-    }                                                                                              \
-    int MPI_##Isend(PARAMETERS, MPI_Request *request)                                              \
-    {                                                                                              \
-        return counted(PMPI_##Isend(ARGUMENTS, request), count, datatype, dest, comm);             \
-    }                                                                                              \
-    int MPI_##Send##_init(PARAMETERS, MPI_Request *request)                                        \
-    {                                                                                              \
-        return remembered(PMPI_##Send##_init(ARGUMENTS, request), count, datatype, dest, comm,     \
-                          request);                                                                \
-    }
-
-DEFINE_SENDS(Send, Isend)
-DEFINE_SENDS(Bsend, Ibsend)
-DEFINE_SENDS(Rsend, Irsend)
-DEFINE_SENDS(Ssend, Issend)
-
-int MPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag,
-                 void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag,
-                 MPI_Comm comm, MPI_Status *status)
-{
-    return counted(PMPI_Sendrecv(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount,
-                                 recvtype, source, recvtag, comm, status),
-                   sendcount, sendtype, dest, comm);
-}
-
-int MPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag,
-                         int source, int recvtag, MPI_Comm comm, MPI_Status *status)
-{
-    return counted(
-        PMPI_Sendrecv_replace(buf, count, datatype, dest, sendtag, source, recvtag, comm, status),
-        count, datatype, dest, comm);
 }
 
 int MPI_Start(MPI_Request *request)

@@ -1,11 +1,4 @@
-/* The collectives that only move data. They are served whatever the datatypes: see view.h. */
-#include "view.h"
-
-struct transfer {
-    anax_collective collective;
-    struct layout send, recv; /* one of the two buffers may be MPI_IN_PLACE */
-    int root;
-};
+#include "transfers.h"
 
 static anax_status move(const struct shadow *shadow, const struct transfer *call,
                         const struct view *send, const struct view *recv)
@@ -50,185 +43,62 @@ static struct view in_place_of(const struct shadow *shadow, const struct layout 
                          .block = view_block_bytes(other, shadow->rank)};
 }
 
-static anax_status check_own_block(const struct shadow *shadow, const struct transfer *call,
-                                   const struct view *send, const struct view *recv)
+static int check_own_block(const struct shadow *shadow, const struct transfer *call,
+                           const struct view *send, const struct view *recv)
 {
     if (!call->send.blocks || !call->recv.blocks ||
         view_block_bytes(send, shadow->rank) == view_block_bytes(recv, shadow->rank))
-        return ANAX_OK;
-    anax_last_error_set("a rank's own block has one size where it is sent and another where it is "
+        return MPI_SUCCESS;
+    return shadow_raise(shadow, MPI_ERR_TRUNCATE,
+                        "a rank's own block has one size where it is sent and another where it is "
                         "received");
-    return ANAX_ERR_ARGUMENT;
 }
 
-static anax_status attempt(const struct shadow *shadow, const struct transfer *call, int flags)
+static bool is_in_place(const struct layout *layout)
+{
+    return layout->blocks && layout->buffer == MPI_IN_PLACE;
+}
+
+/* MPI_IN_PLACE stands for a part of the other buffer, which has a block for every rank. */
+static bool is_misplaced(const struct layout *layout, const struct layout *other)
+{
+    return is_in_place(layout) && (other->blocks < 2 || is_in_place(other));
+}
+
+/* Returns MPI's code for what goes wrong here, and gives Anax's in `status`. */
+static int attempt(const struct shadow *shadow, const struct transfer *call, int flags,
+                   anax_status *status)
 {
     static const struct layout none;
-    const bool sends_in_place = call->send.blocks && call->send.buffer == MPI_IN_PLACE;
-    const bool receives_in_place = call->recv.blocks && call->recv.buffer == MPI_IN_PLACE;
+    const bool sends_in_place = is_in_place(&call->send),
+               receives_in_place = is_in_place(&call->recv);
     struct view send, recv = {0};
-    anax_status status = view_open(&send, sends_in_place ? &none : &call->send, flags | VIEW_READ);
-    if (status == ANAX_OK)
-        status = view_open(&recv, receives_in_place ? &none : &call->recv,
+    int result = view_open(shadow, &send, sends_in_place ? &none : &call->send, flags | VIEW_READ);
+    if (result == MPI_SUCCESS)
+        result = view_open(shadow, &recv, receives_in_place ? &none : &call->recv,
                            flags | (sends_in_place ? VIEW_READ : 0));
-    if (status == ANAX_OK) {
+    if (result == MPI_SUCCESS) {
         const struct view from = sends_in_place ? in_place_of(shadow, &call->send, &recv) : send;
         const struct view to = receives_in_place ? in_place_of(shadow, &call->recv, &send) : recv;
-        status = check_own_block(shadow, call, &from, &to);
-        if (status == ANAX_OK)
-            status = move(shadow, call, &from, &to);
+        result = check_own_block(shadow, call, &from, &to);
+        if (result == MPI_SUCCESS && (*status = move(shadow, call, &from, &to)) == ANAX_OK)
+            result = view_store(shadow, &recv, &call->recv);
     }
-    if (status == ANAX_OK)
-        view_store(&recv, &call->recv);
     view_close(&recv);
     view_close(&send);
-    return status;
+    return result;
 }
 
-/* A refusal changes nothing, so buffers that MPI lets interleave get a second try as copies. */
-static int serve(const struct shadow *shadow, const struct transfer *call)
+int serve_transfer(const struct shadow *shadow, const struct transfer *call)
 {
-    anax_status status = attempt(shadow, call, 0);
+    if (is_misplaced(&call->send, &call->recv) || is_misplaced(&call->recv, &call->send))
+        return shadow_raise(shadow, MPI_ERR_BUFFER, "that buffer cannot be MPI_IN_PLACE");
+    anax_status status = ANAX_OK;
+    int result = shadow_check_root(shadow, call->root);
+    if (result == MPI_SUCCESS)
+        result = attempt(shadow, call, 0, &status);
+    /* A refusal changes nothing, so buffers that MPI lets interleave get a second try as copies. */
     if (status == ANAX_ERR_ARGUMENT)
-        status = attempt(shadow, call, VIEW_COPY);
-    return shadow_result(shadow, status);
-}
-
-static struct layout equal_blocks(const void *buffer, MPI_Datatype type, int blocks, int count)
-{
-    return (struct layout){.buffer = buffer, .type = type, .blocks = blocks, .count = count};
-}
-
-static struct layout listed_blocks(const void *buffer, MPI_Datatype type, int blocks,
-                                   const int *counts, const int *displacements)
-{
-    return (struct layout){buffer, type, blocks, 0, counts, displacements};
-}
-
-static int blocks_at_root(const struct shadow *shadow, int root)
-{
-    return shadow->rank == root ? shadow->size : 0;
-}
-
-int MPI_Barrier(MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_BARRIER, true);
-    return shadow ? shadow_result(shadow, anax_barrier(shadow->comm, NULL)) : PMPI_Barrier(comm);
-}
-
-int MPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_BROADCAST, true);
-    if (!shadow)
-        return PMPI_Bcast(buffer, count, datatype, root, comm);
-    const bool is_root = shadow->rank == root;
-    return serve(shadow,
-                 &(struct transfer){ANAX_BROADCAST, equal_blocks(buffer, datatype, is_root, count),
-                                    equal_blocks(buffer, datatype, !is_root, count), root});
-}
-
-int MPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                  int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_ALLGATHER, true);
-    if (!shadow)
-        return PMPI_Allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
-    return serve(shadow,
-                 &(struct transfer){ANAX_ALLGATHER, equal_blocks(sendbuf, sendtype, 1, sendcount),
-                                    equal_blocks(recvbuf, recvtype, shadow->size, recvcount), 0});
-}
-
-int MPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                   const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_ALLGATHERV, true);
-    if (!shadow)
-        return PMPI_Allgatherv(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype,
-                               comm);
-    return serve(
-        shadow,
-        &(struct transfer){ANAX_ALLGATHERV, equal_blocks(sendbuf, sendtype, 1, sendcount),
-                           listed_blocks(recvbuf, recvtype, shadow->size, recvcounts, displs), 0});
-}
-
-int MPI_Gather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-               int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_GATHER, true);
-    if (!shadow)
-        return PMPI_Gather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
-    return serve(
-        shadow,
-        &(struct transfer){ANAX_GATHER, equal_blocks(sendbuf, sendtype, 1, sendcount),
-                           equal_blocks(recvbuf, recvtype, blocks_at_root(shadow, root), recvcount),
-                           root});
-}
-
-int MPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
-                MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_GATHERV, true);
-    if (!shadow)
-        return PMPI_Gatherv(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype,
-                            root, comm);
-    return serve(shadow,
-                 &(struct transfer){ANAX_GATHERV, equal_blocks(sendbuf, sendtype, 1, sendcount),
-                                    listed_blocks(recvbuf, recvtype, blocks_at_root(shadow, root),
-                                                  recvcounts, displs),
-                                    root});
-}
-
-int MPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_SCATTER, true);
-    if (!shadow)
-        return PMPI_Scatter(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
-    return serve(shadow, &(struct transfer){ANAX_SCATTER,
-                                            equal_blocks(sendbuf, sendtype,
-                                                         blocks_at_root(shadow, root), sendcount),
-                                            equal_blocks(recvbuf, recvtype, 1, recvcount), root});
-}
-
-int MPI_Scatterv(const void *sendbuf, const int sendcounts[], const int displs[],
-                 MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype,
-                 int root, MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_SCATTERV, true);
-    if (!shadow)
-        return PMPI_Scatterv(sendbuf, sendcounts, displs, sendtype, recvbuf, recvcount, recvtype,
-                             root, comm);
-    return serve(shadow,
-                 &(struct transfer){ANAX_SCATTERV,
-                                    listed_blocks(sendbuf, sendtype, blocks_at_root(shadow, root),
-                                                  sendcounts, displs),
-                                    equal_blocks(recvbuf, recvtype, 1, recvcount), root});
-}
-
-int MPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                 int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_ALLTOALL, true);
-    if (!shadow)
-        return PMPI_Alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
-    return serve(shadow,
-                 &(struct transfer){ANAX_ALLTOALL,
-                                    equal_blocks(sendbuf, sendtype, shadow->size, sendcount),
-                                    equal_blocks(recvbuf, recvtype, shadow->size, recvcount), 0});
-}
-
-int MPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[],
-                  MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-                  MPI_Datatype recvtype, MPI_Comm comm)
-{
-    const struct shadow *shadow = shadow_serving(comm, ANAX_ALLTOALLV, true);
-    if (!shadow)
-        return PMPI_Alltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls,
-                              recvtype, comm);
-    return serve(
-        shadow,
-        &(struct transfer){ANAX_ALLTOALLV,
-                           listed_blocks(sendbuf, sendtype, shadow->size, sendcounts, sdispls),
-                           listed_blocks(recvbuf, recvtype, shadow->size, recvcounts, rdispls), 0});
+        result = attempt(shadow, call, VIEW_COPY, &status);
+    return result == MPI_SUCCESS ? shadow_result(shadow, status) : result;
 }

@@ -1,5 +1,7 @@
 /* A program's buffer as plain bytes. Ranks may describe the same data with different datatypes, so
- * all of them move bytes, and those whose datatype has gaps pack it first. */
+ * all of them move bytes, and those whose datatype has gaps pack it first.
+ *
+ * What returns an int returns MPI's code, and has called the error handler. */
 #ifndef ANAX_MPI_VIEW_H
 #define ANAX_MPI_VIEW_H
 
@@ -11,9 +13,9 @@
 struct layout {
     const void *buffer;
     MPI_Datatype type;
-    int blocks; /* 0 if this rank has no such buffer */
-    int count;  /* in each block, unless there are `counts` */
-    const int *counts, *displacements;
+    int blocks;      /* 0 if this rank has no such buffer */
+    MPI_Count count; /* in each block, unless there are `counts` */
+    struct list counts, displacements;
 };
 
 struct view {
@@ -28,10 +30,11 @@ struct view {
 enum { VIEW_READ = 1, VIEW_COPY = 2 /* even if the datatype has no gaps */ };
 
 /* Call view_close whatever this returns. */
-anax_status view_open(struct view *view, const struct layout *layout, int flags);
+int view_open(const struct shadow *shadow, struct view *view, const struct layout *layout,
+              int flags);
 
 /* Gives the program's buffer what was written to the view. */
-void view_store(const struct view *view, const struct layout *layout);
+int view_store(const struct shadow *shadow, const struct view *view, const struct layout *layout);
 void view_close(struct view *view);
 
 static inline char *view_block(const struct view *view, int block)
@@ -45,6 +48,15 @@ static inline size_t view_block_bytes(const struct view *view, int block)
 {
     return view->counts ? view->counts[block] : view->block;
 }
+
+/* ---- datatype.c ---- */
+
+/* Whether elements of the datatype lie in memory just as they are packed. */
+bool datatype_is_plain(MPI_Datatype type);
+
+/* Packs `count` elements at `address` into `bytes` at `packed`, or unpacks them. */
+int datatype_convert(MPI_Comm comm, MPI_Aint address, int count, MPI_Datatype type, char *packed,
+                     int bytes, bool packs);
 
 #pragma GCC visibility pop
 

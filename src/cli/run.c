@@ -22,7 +22,7 @@ enum {
     OPTION_FROM,
     OPTION_JSON,
     OPTION_MPI,
-    OPTION_MPI_FLAVOUR
+    OPTION_MPI_FAMILY
 };
 
 static const struct args_syntax syntax = {
@@ -47,7 +47,7 @@ static const struct args_syntax syntax = {
         {OPTION_JSON, "json", NULL,
          "Print the summary and the findings as JSON, after the job's output"},
         {OPTION_MPI, "mpi", NULL, "Start an MPI program under mpirun, with libanax-mpi preloaded"},
-        {OPTION_MPI_FLAVOUR, "mpi-flavour", "NAME",
+        {OPTION_MPI_FAMILY, "mpi-family", "NAME",
          "The same for openmpi or mpich, if the program does not show which"},
         {0},
     },
@@ -91,7 +91,7 @@ int command_run(char **argv)
     struct recording_uses uses = {0};
     const char *saved = NULL;
     bool is_mpi = false, has_launch_option = false;
-    int flavour = -1;
+    int family = -1;
     struct args args = args_start(&syntax, argv);
     struct launch_options options = launch_defaults();
 
@@ -135,8 +135,8 @@ int command_run(char **argv)
         case OPTION_JSON:
             uses.json = true;
             break;
-        case OPTION_MPI_FLAVOUR:
-            flavour = args_choice(&args, mpi_flavour_name);
+        case OPTION_MPI_FAMILY:
+            family = args_choice(&args, mpi_family_name);
             is_mpi = true;
             break;
         case OPTION_MPI:
@@ -162,6 +162,6 @@ int command_run(char **argv)
     if (options.ranks == 0)
         fail_usage("give the number of ranks with -n, before the program");
     if (is_mpi)
-        mpi_run_preloaded(flavour, options.ranks, options.argv);
+        mpi_run_preloaded(family, options.ranks, options.argv);
     return is_recording_wanted(&uses) ? launch_recorded(&options, &uses) : launch(&options);
 }

@@ -8,6 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+SKIPPED = 77
 ANAX = Path(os.environ["ANAX_TEST_BIN"]) / "anax"
 LIBRARIES = ANAX.parents[1] / "lib"
 
@@ -31,6 +32,11 @@ class MpiTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
+    def program(self, name, family):
+        if not (LIBRARIES / f"libanax-mpi-{family}.so").exists():
+            self.skipTest(f"{family} was not found")
+        return Path(os.environ["ANAX_TEST_PROGRAMS"]) / f"mpi_{name}_{family}"
+
     def execute(self, *command, succeeds=True, **settings):
         kept = {name: value for name, value in os.environ.items() if not name.startswith("ANAX_")}
         result = subprocess.run(
@@ -43,6 +49,8 @@ class MpiTest(unittest.TestCase):
             timeout=120,
             check=False,
         )
+        if result.returncode == SKIPPED:
+            self.skipTest(result.stderr)
         self.assertEqual(result.returncode == 0, succeeds, result.stdout + result.stderr)
         return result
 
@@ -52,10 +60,10 @@ class MpiTest(unittest.TestCase):
 
 def report_of(result):
     """The calls that were served and passed on, by collective."""
-    rows = re.findall(r"^anax-mpi: (\w+) +(\d+) +(\d+)$", result.stderr, re.MULTILINE)
+    rows = re.findall(r"^anax-mpi: MPI_(\w+) +(\d+) +(\d+)$", result.stderr, re.MULTILINE)
     return {name: (int(served), int(passed)) for name, served, passed in rows}
 
 
 def main():
     result = unittest.main(verbosity=2, exit=False).result
-    sys.exit(1 if not result.wasSuccessful() else 77 if result.skipped else 0)
+    sys.exit(1 if not result.wasSuccessful() else SKIPPED if result.skipped else 0)

@@ -47,7 +47,7 @@ class ApplicationsTest(MpiTest):
         served = self.preloaded(3, PYTHON, "-c", SCRIPT)
         self.assertIn("'from': 1", served.stdout)
         self.assertEqual(served.stdout, self.plain(3, PYTHON, "-c", SCRIPT).stdout)
-        for name in ("allreduce", "alltoall", "broadcast", "allgatherv", "scatterv", "gatherv"):
+        for name in ("Allreduce", "Alltoall", "Bcast", "Allgatherv", "Scatterv", "Gatherv"):
             self.assertGreater(report_of(served)[name][0], 0, name)
 
     def hpcc_results(self):
@@ -66,7 +66,7 @@ class ApplicationsTest(MpiTest):
         self.assertEqual(expected["Success"], "1")
         report = report_of(self.preloaded(2, "hpcc"))
         self.assertEqual(self.hpcc_results(), expected)
-        for name in ("allreduce", "alltoall", "broadcast", "barrier"):
+        for name in ("Allreduce", "Alltoall", "Bcast", "Barrier"):
             self.assertGreater(report[name][0], 0, name)
 
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANKS = 8, INTS = 1 << 16, ROUNDS = 400 };
+enum { MOST_RANKS = 8, INTS = 1 << 16, ROUNDS = 400, WAYS = 8 };
 
 static int rank, size;
 static struct random agreed, own; /* the same on all ranks, and not */
@@ -31,19 +31,21 @@ struct description {
     int per_pair;
 };
 
-static struct description descriptions[5];
+static struct description descriptions[WAYS];
 
 static void make_descriptions(void)
 {
-    MPI_Datatype pair, gapped, swapped;
+    MPI_Datatype pair, gapped, swapped, padded, resized, still_swapped;
     MPI_Type_contiguous(2, MPI_INT, &pair);
     MPI_Type_vector(2, 1, 2, MPI_INT, &gapped);
     MPI_Type_create_indexed_block(2, 1, (int[]){1, 0}, MPI_INT, &swapped);
-    MPI_Type_commit(&pair);
-    MPI_Type_commit(&gapped);
-    MPI_Type_commit(&swapped);
-    const struct description all[] = {
-        {MPI_INT, 2}, {MPI_2INT, 1}, {pair, 1}, {gapped, 1}, {swapped, 1}};
+    MPI_Type_create_resized(pair, 0, 3 * sizeof(int), &padded);
+    MPI_Type_create_resized(pair, -(MPI_Aint)sizeof(int), 2 * sizeof(int), &resized);
+    MPI_Type_contiguous(1, swapped, &still_swapped);
+    struct description all[WAYS] = {{MPI_INT, 2}, {MPI_2INT, 1}, {pair, 1},    {gapped, 1},
+                                    {swapped, 1}, {padded, 1},   {resized, 1}, {still_swapped, 1}};
+    for (int i = 2; i < WAYS; i++)
+        MPI_Type_commit(&all[i].type);
     memcpy(descriptions, all, sizeof all);
 }
 
@@ -55,7 +57,7 @@ struct blocks {
 
 static struct blocks describe(int pairs, const int *listed_pairs)
 {
-    const struct description way = descriptions[below(&own, 5)];
+    const struct description way = descriptions[below(&own, WAYS)];
     struct blocks blocks = {.type = way.type, .count = pairs * way.per_pair};
     for (int i = size - 1, next = -5; i >= 0; i--) {
         blocks.counts[i] = listed_pairs[i] * way.per_pair;
@@ -111,9 +113,11 @@ static void transfer(MPI_Comm comm, int kind)
 static void fill_for(MPI_Datatype type, void *buffer)
 {
     for (int i = 0; i < INTS / 2; i++)
-        if (type == MPI_FLOAT)
+        if (type == MPI_C_BOOL)
+            ((int *)buffer)[i] = (int)random_next(&own) & 0x01010101;
+        else if (type == MPI_FLOAT)
             ((float *)buffer)[i] = (float)(1 + below(&own, 4));
-        else if (type == MPI_DOUBLE || type == MPI_C_DOUBLE_COMPLEX)
+        else if (type == MPI_DOUBLE || type == MPI_DOUBLE_PRECISION || type == MPI_C_DOUBLE_COMPLEX)
             ((double *)buffer)[i] = 1 + below(&own, 4);
         else
             ((int *)buffer)[i] = below(&own, 4) * 0x01010101;
@@ -134,12 +138,19 @@ static void reduction(MPI_Comm comm, int kind)
                  {MPI_C_DOUBLE_COMPLEX, MPI_SUM},
                  {MPI_2INT, MPI_MAXLOC},
                  {MPI_INT, MPI_LAND},
+                 {MPI_SHORT, MPI_LXOR},
+                 {MPI_C_BOOL, MPI_LOR},
+                 {MPI_DOUBLE_PRECISION, MPI_SUM},
                  {MPI_C_DOUBLE_COMPLEX, MPI_PROD}};
-    const int chosen = below(&agreed, sizeof cases / sizeof *cases), root = below(&agreed, size);
+    const int chosen = below(&agreed, sizeof cases / sizeof *cases);
+    int root = below(&agreed, size);
     const MPI_Datatype type = cases[chosen].type; // NOLINT(misc-misplaced-const)
     const MPI_Op op = cases[chosen].op;           // NOLINT(misc-misplaced-const)
     const int count = below(&agreed, 1 << below(&agreed, 11));
     const bool in_place = below(&agreed, 3) == 0;
+#ifdef MPICH /* 4.0.2 crashes in a large MPI_Reduce in place at any other root */
+    root = in_place ? 0 : root;
+#endif
     const int misalignment = type == MPI_UINT32_T && below(&own, 2);
     int counts[MOST_RANKS] = {0}, element;
     for (int i = 0; i < size; i++)
@@ -234,20 +245,24 @@ static void send_across_a_barrier(void)
     free(buffer);
 }
 
-int main(int argc, char **argv)
+int trial_main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    const char *task = argc > 1 ? argv[1] : "";
+    (strcmp(task, "like_fortran") == 0 ? PMPI_Init : MPI_Init)(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     own = random_seeded((uint64_t)rank + 100);
-    const char *task = argc > 1 ? argv[1] : "";
     if (strcmp(task, "compare") == 0) {
         make_descriptions();
         compare_on_several_communicators();
+        for (int i = 2; i < WAYS; i++)
+            MPI_Type_free(&descriptions[i].type);
     } else if (strcmp(task, "send") == 0) {
         send_across_a_barrier();
     } else if (strcmp(task, "mismatch") == 0) {
         MPI_Allreduce(input, results[0], 1 + rank, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    } else {
+        MPI_Barrier(MPI_COMM_WORLD);
     }
     return MPI_Finalize();
 }
