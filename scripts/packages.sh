@@ -43,6 +43,7 @@ test             g++                    has_program ${CXX:-c++}
 test,lint,bench  python3                has_program python3
 deb,long         dpkg-dev               has_program dpkg-shlibdeps
 deb,long         file                   has_program file
+long             git                    has_program git
 lint             python3-venv           python3 -m ensurepip --version
 lint             clang-format           has_program clang-format
 lint             clang-tidy             has_program clang-tidy

@@ -87,10 +87,13 @@ class ConsumerTest(unittest.TestCase):
         settings = Path(os.environ["ANAX_TEST_BUILD"]) / "CPackConfig.cmake"
         self.call(Path(CMAKE).with_name("cpack"), "--config", settings, "-B", "deb")
         (package,) = (self.folder / "deb").glob("anax_*.deb")
-        self.assertIn("libsodium", self.call("dpkg-deb", "--field", package, "Depends"))
+        depends = self.call("dpkg-deb", "--field", package, "Depends")
+        self.assertIn("libsodium", depends)
+        self.assertNotIn("mpi", depends)
         self.call("dpkg-deb", "--extract", package, "root")
         usr = self.folder / "root/usr"
-        self.assertTrue((usr / "share/man/man1/anax.1").exists())
+        self.assertTrue((usr / "share/man/man1/anax.1.gz").exists())
+        self.assertTrue((usr / "share/doc/anax/copyright").exists())
         self.assert_cmake_builds("from_deb", f"-DCMAKE_PREFIX_PATH={usr}")
 
     def test_man_page_has_every_command(self):
@@ -104,6 +107,16 @@ class ConsumerTest(unittest.TestCase):
     def test_find_package(self):
         self.assert_cmake_builds("found", f"-DCMAKE_PREFIX_PATH={self.prefix}")
 
+    def repository_url(self):
+        """Of a new repository with the sources, since the checkout itself need not be one."""
+        repository = self.folder / "anax.git"
+        git = ["git", f"--git-dir={repository}", "-c", "user.name=test", "-c", "user.email="]
+        self.call("git", "init", "--bare", "--initial-branch=main", repository)
+        self.call(*git, "-C", CHECKOUT, "--work-tree=.", "add", ".")
+        self.call(*git, "-C", CHECKOUT, "--work-tree=.", "commit", "--no-gpg-sign", "-m", "Sources")
+        return repository.as_uri()
+
+    @unittest.skipUnless(shutil.which("git"), "git is not installed")
     def test_fetch_content_without_the_optional_libraries(self):
         optional = [
             "HWLOC",
@@ -118,7 +131,7 @@ class ConsumerTest(unittest.TestCase):
         ]
         lean = [f"-DANAX_WITH_{name}=OFF" for name in optional] + ["-DANAX_WERROR=ON"]
         self.assert_cmake_builds(
-            "lean", f"-DANAX_CHECKOUT={CHECKOUT}", "-DCMAKE_BUILD_TYPE=Debug", *lean
+            "lean", f"-DANAX_URL={self.repository_url()}", "-DCMAKE_BUILD_TYPE=Debug", *lean
         )
         self.call(CMAKE, "--build", "lean", "--parallel", "2")
 

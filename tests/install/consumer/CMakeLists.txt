@@ -1,10 +1,10 @@
-# A user's project. It finds an installed Anax, or builds the one in ANAX_CHECKOUT as its own part.
+# A user's project. It finds an installed Anax, or builds the one at ANAX_URL as its own part.
 cmake_minimum_required(VERSION 3.18)
 project(consumer C)
 
-if(ANAX_CHECKOUT)
+if(ANAX_URL)
     include(FetchContent)
-    FetchContent_Declare(anax SOURCE_DIR ${ANAX_CHECKOUT})
+    FetchContent_Declare(anax GIT_REPOSITORY ${ANAX_URL} GIT_TAG main)
     FetchContent_MakeAvailable(anax)
 else()
     find_package(anax 0.1 REQUIRED)
