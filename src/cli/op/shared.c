@@ -96,5 +96,7 @@ struct installation find_installation(void)
         if (access(cann, F_OK) == 0)
             return (struct installation){text_of("%s", path), libraries, cann};
     }
-    fail("this installation has no lib/anax/cann above '%s'", libraries);
+    fail("this needs the HCCL layer, but there is no lib/anax/cann above '%s'; pip leaves it out, "
+         "so use `make install`",
+         libraries);
 }
