@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 import torch
+from _anax_autoload import register
 
-from anax._autoload import register
 from anax._memory import allocate
 from anax.torch._group import ProcessGroupAnax
 

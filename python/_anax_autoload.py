@@ -1,6 +1,7 @@
 """PyTorch calls `register` at the end of `import torch`, through the package's entry point.
 
-That may happen in the middle of `import anax.torch`, so this module stands apart from it.
+This module stands outside the package, so that a program which does not use Anax neither loads
+its libraries nor fails if one of them is missing.
 """
 
 from typing import Any
