@@ -6,6 +6,7 @@ far as its type allows, and small enough to reduce exactly.
 """
 
 import itertools
+from datetime import timedelta
 
 import anax.torch
 import torch
@@ -184,6 +185,21 @@ def batch_isend_irecv(run):
     return got
 
 
+def scalars(run):
+    x, parts = run.tensor()[0, 0], [part[0, 0] for part in run.tensors()]
+    run.call(dist.all_gather, parts, x)
+    run.call(dist.all_reduce, x)
+    return parts, x
+
+
+def nothing_at_all(run):
+    empty = run.tensor(0)
+    run.call(dist.broadcast, empty, run.ranks[1])
+    run.call(dist.all_gather, run.tensors([0] * run.size), empty)
+    run.call(dist.all_to_all_single, run.tensor(0), empty)
+    return all_reduce(run)
+
+
 def objects(run):
     group, root, mine = run.group, run.ranks[1], {"rank": run.rank, "text": "é" * 50 * run.rank}
     everyone, gathered, spread, one = [None] * run.size, [None] * run.size, [mine, 3], [None]
@@ -223,6 +239,23 @@ def functional_collectives(run):
     return [result + 0 for result in results]
 
 
+def short_forms(run):
+    """The group's own methods also take bare tensors, and the fields of their options."""
+    group, is_root, patience = run.group, run.rank == 1, timedelta(minutes=3)
+    xs, everyone, gathered = run.tensors([4] * 7), run.tensors(), run.tensors()
+    group.allreduce(xs[0]).wait()
+    group.allreduce([xs[1]], op=ReduceOp.MAX, timeout=patience).wait()
+    group.broadcast(xs[2], root=1).wait()
+    group.reduce(xs[3], 1, ReduceOp.MIN).wait()
+    group.allgather(everyone, xs[4]).wait()
+    group.gather(gathered if is_root else [], xs[4], 1).wait()
+    group.scatter(xs[5], everyone if is_root else [], 1, patience).wait()
+    group.reduce_scatter(xs[6], everyone, ReduceOp.MAX).wait()
+    group.barrier(patience).wait()
+    group.monitored_barrier(patience, wait_all_ranks=True)
+    return xs[:3], is_root and xs[3], xs[4:], everyone, gathered
+
+
 def sparse(run):
     x = (run.tensor() % 3).to_sparse(1)
     run.call(dist.all_reduce, x)
@@ -256,7 +289,10 @@ def cases():
     for rows in (0, 100_000):
         yield all_reduce, torch.float32, LAYOUTS, {"rows": rows}
     yield tags_out_of_order, torch.float32, LAYOUTS[:2], {"rows": 100_000}
-    yield many_under_way, torch.float32, LAYOUTS[:2], {}
+    for case in (many_under_way, short_forms):
+        yield case, torch.float32, LAYOUTS[:2], {}
+    for case in (scalars, nothing_at_all):
+        yield case, torch.float32, LAYOUTS[:1], {}
     for case in (objects, functional_collectives, sparse):
         yield case, torch.float32, LAYOUTS[:1], {}
 

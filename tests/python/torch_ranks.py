@@ -12,7 +12,6 @@ import anax.torch
 import torch
 import torch.distributed as dist
 import torch_calls
-import torch_training
 
 expect = unittest.TestCase()
 BRIEFLY = timedelta(seconds=0.2)
@@ -30,9 +29,13 @@ def pretended_hosts():
 
 
 def compare_with_gloo():
+    import torch_training  # which takes seconds
+
     gloo, apart = dist.new_group(backend="gloo"), pretended_hosts()
     say(f"{torch_calls.compare([dist.group.WORLD, apart], gloo)} calls match")
     say(f"losses match within {torch_training.compare(dist.group.WORLD, gloo):.1e}")
+    torch_training.check_tensor_parallel()
+    torch_training.check_checkpoints()
     if dist.get_world_size() > 2:
         pair, gloo_pair = dist.new_group([0, 2]), dist.new_group([0, 2], backend="gloo")
         if dist.get_rank() != 1:
@@ -47,6 +50,11 @@ def check_what_gloo_lacks():
     torch_calls.assert_same(got, parts, True)
     dist.reduce_scatter(got[rank], parts)
     torch_calls.assert_same(got[rank], size * parts[rank], True)
+
+    if hasattr(dist, "gather_single"):  # from PyTorch 2.14
+        columns = torch.zeros(2, size)
+        dist.gather_single(torch.tensor([rank, rank + 0.5]), columns.t(), 1)
+        expect.assertTrue(rank != 1 or columns.t().flatten().equal(torch.arange(2 * size) / 2))
 
     overlapping = torch.arange(size + 0.0) + rank
     dist.all_gather_single(overlapping, overlapping[:1])
@@ -66,9 +74,6 @@ def check_what_gloo_lacks():
 
     chained = dist.all_reduce(torch.ones(1), async_op=True).get_future().then(again)
     expect.assertEqual(chained.wait()[0].item(), size * size)
-    direct = torch.ones(1)
-    dist.group.WORLD.allreduce(direct, dist.ReduceOp.SUM).wait()
-    expect.assertEqual(direct.item(), size)
 
 
 def check_refusals():
@@ -79,6 +84,7 @@ def check_refusals():
         "has 4 elements": lambda: dist.all_gather_single(x.clone(), x),
         "mixes": lambda: dist.reduce_scatter_single(x, x.double()),
         "does not split": lambda: dist.all_to_all_single(x.clone(), x, [9, 9], [9, 9]),
+        "cannot be reduced": lambda: dist.all_reduce(x.to(torch.float8_e5m2)),
         "band": lambda: dist.all_reduce(x, dist.ReduceOp.BAND),
     }.items():
         expect.assertRaisesRegex(anax.Error, f"(?i){text}", call)
@@ -91,14 +97,47 @@ def check_timeouts():
     for timeout, wait in (
         (timedelta(seconds=3), lambda group: dist.all_reduce(x, group=group)),
         (None, lambda group: dist.barrier(group, timeout=BRIEFLY)),
+        (None, lambda group: dist.barrier(group, async_op=True, timeout=BRIEFLY).wait()),
+        (None, lambda group: group.allreduce(x, timeout=BRIEFLY).wait()),
         (None, lambda group: dist.irecv(x, 1, group).wait(BRIEFLY)),
     ):
         dist.barrier()
         group = dist.new_group(timeout=timeout)
         dist.barrier()
         if dist.get_rank() == 0:
-            expect.assertRaises(anax.TimeoutError, wait, group)
+            text = "ranks? [12]" if timeout else "0.2 s"
+            expect.assertRaisesRegex(anax.TimeoutError, text, wait, group)
         dist.barrier()
+
+
+def monitored_barrier(group, timeout):
+    if torch.__version__ < "2.14":  # which lets only Gloo through
+        return group.monitored_barrier(timeout)
+    return dist.monitored_barrier(group, timeout)
+
+
+def check_monitored_barrier():
+    for late in (0, 1):
+        pair, text = dist.new_group([0, 1]), f"rank {late} did not reach monitored_barrier"
+        dist.barrier()
+        if dist.get_rank() == 1 - late:
+            expect.assertRaisesRegex(anax.TimeoutError, text, monitored_barrier, pair, BRIEFLY)
+        dist.barrier()
+        if dist.get_rank() == late:
+            expect.assertRaisesRegex(anax.AbortedError, text, dist.barrier, pair)
+
+
+def check_ranks_that_never_come():
+    """The error names them, after the group's timeout and not the store's."""
+    for rank, absent in ((0, "rank 1"), (1, "rank 0")):
+        if dist.get_rank() == rank:
+            options = dist.distributed_c10d._DistributedBackendOptions()
+            options.store, options.timeout = dist.HashStore(), BRIEFLY
+            options.group_rank, options.group_size = rank, 2
+            with expect.assertRaisesRegex(
+                anax.TimeoutError, f"{absent} did not reach .* within 0.2"
+            ):
+                anax.torch.ProcessGroupAnax(options)
 
 
 def check_starting_again():
@@ -142,10 +181,11 @@ def main():
     expect.assertEqual((dist.get_backend(), dist.group.WORLD.name()), ("anax", "anax"))
     if "--brief" not in sys.argv:
         compare_with_gloo()
-        torch_training.check_tensor_parallel()
     check_what_gloo_lacks()
     check_refusals()
     check_timeouts()
+    check_monitored_barrier()
+    check_ranks_that_never_come()
     check_starting_again()
     say("done")
     if "--kill" in sys.argv:

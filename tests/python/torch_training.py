@@ -1,9 +1,14 @@
 """Training with DDP and FSDP2, fed by forked loader workers."""
 
+import contextlib
+import tempfile
+
 import torch
 import torch.distributed as dist
+import torch.distributed.checkpoint as checkpoint
 from torch import nn
-from torch.distributed.algorithms.ddp_comm_hooks import powerSGD_hook
+from torch.distributed.algorithms.ddp_comm_hooks import default_hooks, powerSGD_hook
+from torch.distributed.checkpoint.state_dict import StateDictOptions, set_model_state_dict
 from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.fsdp import fully_shard
 from torch.distributed.tensor import parallel
@@ -57,6 +62,48 @@ def losses(model):
     return torch.tensor(found)
 
 
+def uneven_accumulation(group):
+    """DDP with a hook, steps without communication, and ranks that run out of data early."""
+    model = nn.parallel.DistributedDataParallel(make_model(), process_group=group)
+    model.register_comm_hook(group, default_hooks.allreduce_hook)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.02)
+    with model.join():
+        for step in range(2 + 2 * dist.get_rank()):
+            with contextlib.nullcontext() if step % 2 else model.no_sync():
+                model(torch.randn(8, 11)).square().mean().backward()
+            if step % 2:
+                optimizer.step()
+                optimizer.zero_grad()
+    return list(model.parameters())
+
+
+def sparse_gradients(group):
+    torch.manual_seed(0)
+    table = nn.Embedding(9, 3, sparse=True)
+    model = nn.parallel.DistributedDataParallel(table, process_group=group)
+    model(torch.tensor([dist.get_rank(), 5])).square().sum().backward()
+    return table.weight.grad.to_dense()
+
+
+def check_checkpoints():
+    """On a mesh of two dimensions. Both calls ask the group which devices it serves."""
+    model, size = make_model(), dist.get_world_size()
+    mesh = init_device_mesh("cpu", (1, size), mesh_dim_names=("replicas", "shards"))
+    fully_shard(model, mesh=mesh)
+    torch.manual_seed(7)
+    want = {"0.weight": torch.randn(67, 11)}
+    options = StateDictOptions(full_state_dict=True, broadcast_from_rank0=True, strict=False)
+    set_model_state_dict(model, {} if dist.get_rank() else dict(want), options=options)
+    with tempfile.TemporaryDirectory() as own:
+        folders = [own]
+        dist.broadcast_object_list(folders)
+        checkpoint.async_save(model.state_dict(), checkpoint_id=folders[0]).result()
+        got = {"0.weight": torch.empty(67, 11)}
+        checkpoint.load(got, checkpoint_id=folders[0])
+        dist.barrier()
+    torch.testing.assert_close(got, want, rtol=0, atol=0)
+
+
 def check_tensor_parallel():
     torch.manual_seed(0)
     model, x = nn.Sequential(nn.Linear(5, 12), nn.ReLU(), nn.Linear(12, 3)), torch.randn(4, 5)
@@ -69,6 +116,8 @@ def check_tensor_parallel():
 
 def compare(group, gloo):
     """Returns the largest relative difference between the losses."""
+    for train in (uneven_accumulation, sparse_gradients):
+        torch.testing.assert_close(train(group), train(gloo))
     worst = 0.0
     for wrap in (ddp, ddp_with_chained_futures, fsdp2):
         got, want = losses(wrap(group)), losses(wrap(gloo))

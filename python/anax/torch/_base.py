@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn
+import warnings
+from datetime import timedelta
+from typing import Any, NoReturn, Self
 
+import torch
 import torch.distributed as dist
 from torch import Tensor
 
@@ -11,6 +14,7 @@ from anax import _native
 from anax._errors import Error, UnsupportedError
 from anax.torch._meeting import join
 from anax.torch._tensors import Staging, only
+from anax.torch._waiting import explain, seconds
 from anax.torch._work import Backlog, Finished, Result
 
 # A method of the communicator, with its arguments.
@@ -28,21 +32,25 @@ class GroupBase(dist.ProcessGroup):
         self._name: str = options.group_id
         self._description = ""
         self._store = options.store
-        self._comm = join(self._store, self._rank, self._size, options.timeout.total_seconds())
+        self._timeout: float = options.timeout.total_seconds()
         global_ranks = list(options.global_ranks_in_group)
+        try:
+            self._comm = join(self._store, self._rank, self._size, self._timeout)
+        except Error as error:
+            raise explain(error, global_ranks) from None
         self._collectives = Backlog(self._comm, global_ranks, in_order=True)
         self._sends = Backlog(self._comm, global_ranks, in_order=False)
         self._receives = Backlog(self._comm, global_ranks, in_order=False)
         self._stream: _native.Stream | None = None
 
-    def _run(self, asynchronous: bool, staging: Staging, result: Result, *steps: Step) -> dist.Work:
+    def _run(self, opts: Any, staging: Staging, result: Result, *steps: Step) -> dist.Work:
         """Runs collectives on the caller's thread, or queues them on the group's stream."""
         try:
-            if asynchronous:
+            if opts.asyncOp:
                 stream = self._stream = self._stream or _native.Stream()
                 for call, *arguments in steps:
                     call(*arguments, stream, staging)
-                return self._collectives.add(stream, staging, result)
+                return self._collectives.add(stream, staging, result, seconds(opts.timeout))
             self._collectives.drain()
             for call, *arguments in steps:
                 call(*arguments)
@@ -89,6 +97,9 @@ class GroupBase(dist.ProcessGroup):
         if not self._receives.works:
             self._comm.close()
 
+    def set_timeout(self, timeout: timedelta) -> None:
+        warnings.warn("an anax group keeps the timeout with which it was made", stacklevel=2)
+
     def getBackendName(self) -> str:
         return "anax"
 
@@ -96,6 +107,15 @@ class GroupBase(dist.ProcessGroup):
         return self._store
 
     # PyTorch keeps these in a C++ backend object, which a group written in Python does not have.
+
+    @property
+    def _device_types(self) -> list[torch.device]:
+        return [torch.device("cpu")]
+
+    def _get_backend(self, device: torch.device) -> Self:
+        if device.type != "cpu":
+            raise UnsupportedError(f"the anax backend takes tensors on the CPU, not {device}")
+        return self
 
     def getGroupName(self) -> str:
         return self._name
@@ -109,6 +129,7 @@ class GroupBase(dist.ProcessGroup):
     def setGroupDesc(self, description: str) -> None:
         self._description = description
 
+    get_backend = _get_backend
     _set_group_name = setGroupName
     _set_group_desc = setGroupDesc
     group_name = property(getGroupName)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.distributed import ReduceOp
 
-from anax._buffers import BOOLEAN, COMPLEX, NUMBER, OPAQUE, OPS_OF_KIND, TYPES, operator_for
+from anax._buffers import BOOLEAN, COMPLEX, NUMBER, OPAQUE, OPS, TYPES, operator_for
 from anax._errors import ArgumentError, UnsupportedError
 
 _OP_NAMES = {
@@ -29,10 +29,9 @@ _FORMATS = {dtype: (TYPES[name], 1, NUMBER) for dtype, name in _NUMBERS.items()}
     torch.complex128: (TYPES["f64"], 2, COMPLEX),
 }
 
-# For the path that cannot afford a function call: the type and the operator, by dtype and ReduceOp.
+# For the path that cannot afford a function call: the type and the operator, by ReduceOp and dtype.
 PLAIN_REDUCTIONS = {
-    (dtype, op.value): (TYPES[name], OPS_OF_KIND[NUMBER][op_name])
-    for dtype, name in _NUMBERS.items()
+    op: {dtype: (TYPES[name], OPS[op_name]) for dtype, name in _NUMBERS.items()}
     for op, op_name in _OP_NAMES.items()
 }
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import queue
 import threading
-import time
 import weakref
 from datetime import timedelta
 
@@ -15,6 +15,7 @@ import torch.distributed as dist
 from anax import _native
 from anax._errors import Error, TimeoutError
 from anax.torch._tensors import Staging
+from anax.torch._waiting import explain, poll, seconds
 
 Result = list[torch.Tensor]
 
@@ -56,9 +57,15 @@ class Queued(Finished):
     """The calls that were queued on a stream before this was made."""
 
     def __init__(
-        self, backlog: Backlog, stream: _native.Stream, staging: Staging, result: Result
+        self,
+        backlog: Backlog,
+        stream: _native.Stream,
+        staging: Staging,
+        result: Result,
+        timeout: float | None,
     ) -> None:
         super().__init__(result)
+        self._timeout = timeout
         self._backlog = backlog
         self._event = _native.Event(stream)
         self._staging: Staging | None = staging  # None once it is settled
@@ -71,12 +78,22 @@ class Queued(Finished):
         except Error:
             return True
 
-    def settle(self) -> None:
+    def _await_within(self, timeout: float) -> None:
+        if not poll(self._is_reached, timeout):
+            reason = f"a call was not complete within its timeout of {timeout:g} s"
+            self._backlog.comm.abort(reason)
+            with contextlib.suppress(Error):
+                self._event.wait(None)  # until the library has let go of the tensors
+            raise TimeoutError(reason)
+
+    def settle(self, timeout: float | None = None) -> None:
         """Waits, and hands the results to the caller's tensors. A failure is kept for `wait`."""
         if self._staging is None:
             return
         failure: Exception | None = None
         try:
+            if timeout := timeout or self._timeout:
+                self._await_within(timeout)
             self._event.wait(None)
         except Error as error:
             failure = self._backlog.explain(error)
@@ -91,21 +108,8 @@ class Queued(Finished):
             self._failure, self._staging = failure, None
         self._backlog.forget(self)
 
-    def _await_within(self, seconds: float) -> None:
-        start = time.monotonic()
-        while not self._is_reached():
-            waited = time.monotonic() - start
-            if waited > seconds:
-                reason = f"a call was not complete within its timeout of {seconds:g} s"
-                self._backlog.comm.abort(reason)
-                self.settle()
-                raise TimeoutError(reason)
-            time.sleep(min(waited / 8, 0.005))
-
     def wait(self, timeout: timedelta | None = None) -> bool:
-        if timeout and timeout.total_seconds() > 0:
-            self._await_within(timeout.total_seconds())
-        self.settle()
+        self.settle(seconds(timeout))
         if self._failure:
             raise self._failure
         return True
@@ -176,15 +180,14 @@ class Backlog:
         self._completer: Completer | None = None
 
     def explain(self, error: Error) -> Error:
-        """The library counts ranks within the group, and users count them within the job."""
-        if self._global_ranks == list(range(len(self._global_ranks))):
-            return error
-        return type(error)(f"{error} (this group's ranks are the job's {self._global_ranks})")
+        return explain(error, self._global_ranks)
 
-    def add(self, stream: _native.Stream, staging: Staging, result: Result) -> Queued:
+    def add(
+        self, stream: _native.Stream, staging: Staging, result: Result, timeout: float | None = None
+    ) -> Queued:
         if len(self.works) >= self._sweep_at:
             self.sweep()
-        work = Queued(self, stream, staging, result)
+        work = Queued(self, stream, staging, result, timeout)
         self.works[work] = None
         return work
 
