@@ -1,7 +1,8 @@
 """Collective communication for CPUs, on NumPy arrays and any buffer or DLPack object."""
 
 from anax import _native
-from anax._communicator import Communicator, Config, Recv, Send, cancel_id, create_id
+from anax._buffers import DType, Op
+from anax._communicator import Communicator, Config, Layer, Recv, Send, cancel_id, create_id
 from anax._errors import (
     AbortedError,
     ArgumentError,
@@ -24,9 +25,12 @@ __all__ = [
     "ArgumentError",
     "Communicator",
     "Config",
+    "DType",
     "Error",
     "Event",
+    "Layer",
     "MismatchError",
+    "Op",
     "OperatingSystemError",
     "OutOfMemoryError",
     "PeerError",

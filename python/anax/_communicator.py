@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, get_args
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self, get_args
 
 from anax import _native
 from anax._collectives import Collectives
@@ -25,7 +26,8 @@ def _seconds(timeout: float | None) -> float:
     return _FOREVER if timeout == math.inf else timeout
 
 
-class Config(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Config:
     """Options of a communicator. None takes the value from the ANAX_ settings."""
 
     timeout: float | None = None
@@ -41,8 +43,9 @@ class Config(NamedTuple):
 
 
 def _encode(config: Config | None) -> tuple[float, float, str | None, str | None, bool]:
-    timeout, start_timeout, algorithm, interface, deterministic = config or Config()
-    return _seconds(timeout), _seconds(start_timeout), algorithm, interface, deterministic
+    config = config or Config()
+    timeouts = _seconds(config.timeout), _seconds(config.start_timeout)
+    return *timeouts, config.algorithm, config.interface, config.deterministic
 
 
 class Send(NamedTuple):
@@ -84,19 +87,19 @@ class Communicator(Collectives):
     __slots__ = ()
 
     @classmethod
-    def from_env(cls, config: Config | None = None) -> Communicator:
+    def from_env(cls, config: Config | None = None) -> Self:
         """Joins the job that started this process. Without a launcher, that has one rank."""
         return cls(_native.from_env(_encode(config)))
 
     @classmethod
-    def create(cls, id: bytes, rank: int, size: int, config: Config | None = None) -> Communicator:
+    def create(cls, id: bytes, rank: int, size: int, config: Config | None = None) -> Self:
         """Joins with an id from `create_id`, and returns when all ranks have."""
         return cls(_native.create(id, rank, size, _encode(config)))
 
     @classmethod
     def connect(
         cls, root: str, secret: str, rank: int, size: int, config: Config | None = None
-    ) -> Communicator:
+    ) -> Self:
         """Joins at "HOST:PORT", where rank 0 listens. Only the ranks may know `secret`."""
         return cls(_native.connect(root, secret, rank, size, _encode(config)))
 
@@ -166,7 +169,9 @@ class Communicator(Collectives):
 
     def abort(self, reason: str | None = None) -> None:
         """Makes pending and later calls raise AbortedError on every rank. Safe from any thread."""
-        self._handle.abort(reason)
+        # No text may keep the abort from happening, not even a file name that is not UTF-8.
+        text = reason and reason.encode(errors="backslashreplace").decode().replace("\0", "\\0")
+        self._handle.abort(text)
 
     def check(self) -> None:
         """Raises the communicator's failure, if it has one. Does not wait."""
@@ -176,7 +181,7 @@ class Communicator(Collectives):
         """Waits for this rank's queued work, then leaves. Closing again does nothing."""
         self._handle.close()
 
-    def __enter__(self) -> Communicator:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:

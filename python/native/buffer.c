@@ -94,14 +94,39 @@ static bool check_layout(bool is_contiguous, bool is_read_only, bool will_write)
     return !(is_read_only && will_write) || refuse("the array is read-only, but would be written");
 }
 
+static bool refuse_objects(void)
+{
+    return refuse("the array holds Python objects, which mean nothing to another process");
+}
+
+/* After a request with a format has failed. NumPy has none for some types, such as datetime64, but
+ * tells whether they hold pointers. For any other object the first exception stands. */
+static bool get_view_without_format(PyObject *object, Py_buffer *view)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *dtype = PyObject_GetAttrString(object, "dtype");
+    PyObject *has_objects = dtype ? PyObject_GetAttrString(dtype, "hasobject") : NULL;
+    const bool is_known = has_objects != NULL, is_plain = has_objects == Py_False;
+    Py_XDECREF(has_objects);
+    Py_XDECREF(dtype);
+    PyErr_Restore(type, value, traceback);
+    if (!is_known)
+        return false;
+    PyErr_Clear();
+    return is_plain ? PyObject_GetBuffer(object, view, PyBUF_STRIDED_RO) == 0 : refuse_objects();
+}
+
 static bool open_view(struct buffer *buffer, PyObject *object, bool will_write)
 {
     Py_buffer *view = &buffer->view;
-    if (PyObject_GetBuffer(object, view, PyBUF_FULL_RO) < 0)
+    const char *format = "";
+    if (PyObject_GetBuffer(object, view, PyBUF_FULL_RO) == 0)
+        format = view->format ? view->format : "B";
+    else if (!get_view_without_format(object, view))
         return false;
-    const char *format = view->format ? view->format : "B";
     if (holds_objects(format))
-        return refuse("the array holds Python objects, which mean nothing to another process");
+        return refuse_objects();
     buffer->address = (uintptr_t)view->buf;
     buffer->bytes = view->len;
     describe(buffer, code_of_format(format), view->itemsize);

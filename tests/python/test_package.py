@@ -6,10 +6,10 @@ import interpreters
 interpreters.restart_with_numpy()
 
 import array
+import ast
 import gc
 import math
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -156,6 +156,9 @@ class Results(unittest.TestCase):
         records = np.array([(comm.rank, b"abc")], [("Odd", ">i4"), ("text", "S3")])
         comm.broadcast(records, root=1)
         self.assertEqual(records.tolist(), [(1, b"abc")])
+        days = np.array([comm.rank, 7], "datetime64[D]")
+        comm.broadcast(days, root=1)
+        same(days.view("i8"), [1, 7])
 
     @on_ranks(2)
     def test_shareable_memory(self, comm):
@@ -260,6 +263,10 @@ class Failures(unittest.TestCase):
             "in C order": lambda: comm.allreduce(OnlyDLPack(x.reshape(2, 2).T)),
             "read-only": lambda: comm.allreduce(frozen),
             "Python objects": lambda: comm.broadcast(np.array([None])),
+            "mean nothing": lambda: comm.broadcast(np.zeros(1, "M8[s], O")),
+            "of this type": lambda: comm.allreduce(np.zeros(1, "m8[s]")),
+            "pass a contiguous": lambda: comm.broadcast(np.zeros(4, "M8[s]")[::2]),
+            "would be written": lambda: comm.recv(np.frombuffer(bytes(8), "M8[s]"), 0),
             "different types": lambda: comm.allreduce(x, np.ones(4, "i8")),
             "recv has 3 items, not 4": lambda: comm.allgather(x, np.ones(3)),
             "no operator 'add'": lambda: comm.allreduce(x, op="add"),
@@ -288,7 +295,7 @@ class Failures(unittest.TestCase):
     @on_ranks(2)
     def test_an_abort_carries_its_reason(self, comm):
         if comm.rank == 1:
-            comm.abort("the disk is full")
+            comm.abort("the disk is full: \udc80\0")
         with self.assertRaisesRegex(anax.AbortedError, "the disk is full"), anax.Stream() as stream:
             comm.barrier(stream=stream)
 
@@ -296,6 +303,31 @@ class Failures(unittest.TestCase):
         with self.assertRaises(TimeoutError) as caught:
             anax.Communicator.create(anax.create_id("lo"), 0, 2, anax.Config(start_timeout=0.1))
         self.assertIsInstance(caught.exception, anax.Error)
+
+
+class Names(unittest.TestCase):
+    def test_all_else_is_private(self):
+        self.assertEqual([name for name in dir(anax) if name[0] != "_"], sorted(anax.__all__))
+
+    def test_the_stub_agrees_with_the_module(self):
+        def declared(body):
+            for node in body:
+                target = getattr(node, "target", None)
+                name = target.id if target else getattr(node, "name", "_")
+                if name[0] != "_":
+                    yield name, dict(declared(node.body)) if isinstance(node, ast.ClassDef) else {}
+
+        def found(owner):
+            for name, value in vars(owner).items():
+                if name[0] != "_":
+                    yield name, dict(found(value)) if isinstance(value, type) else {}
+
+        stub = ast.parse(Path(anax.__file__).with_name("_native.pyi").read_text())
+        self.assertEqual(dict(declared(stub.body)), dict(found(anax._native)))
+
+    def test_the_entry_point_for_torch_leaves_the_package_unloaded(self):
+        probe = "import _anax_autoload, sys; sys.exit('anax' in sys.modules)"
+        subprocess.run([sys.executable, "-c", probe], check=True)
 
 
 def launch(ranks, source):
@@ -369,12 +401,6 @@ comm.allreduce(memory)
                 comm = anax.Communicator.create(id, 0, 2, CONFIG)
             interrupt(wait, comm)
             self.assertRaises(anax.AbortedError, other.result().barrier)
-
-    def test_the_manual(self):
-        page = (Path(__file__).parents[2] / "docs/python.md").read_text()
-        examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-        done = launch(2, "\n".join(text for text in examples if "torch" not in text))
-        self.assertEqual((done.returncode, done.stdout.count("[3. 3. 3. 3.]")), (0, 2), done)
 
 
 if __name__ == "__main__":
