@@ -25,14 +25,37 @@ build_wheel() {
     python -m build --no-isolation --sdist --outdir "$work/plain" "$source"
     mkdir "$work/source"
     tar -xzf "$work"/plain/*.tar.gz -C "$work/source" --strip-components=1
-    CCACHE_BASEDIR=$work python -m build --no-isolation --wheel -C build-dir="$work/build" \
+    CCACHE_BASEDIR=$work python -m build --no-isolation --wheel -C build-dir="$work/source/build" \
         --outdir "$work/plain" "$work/source"
 }
 
-# Prints the licence of the distribution's package that has a library of this name.
+lacks_licence() {
+    echo "anax: add the licence of $1 before you publish this wheel" >&2
+}
+
+# Prints the origin and the licence of the distribution's package that has a library of this name.
 licence_of() {
     local package
-    package=$(dpkg --search "*/$1" 2>/dev/null) && cat "/usr/share/doc/${package%%:*}/copyright"
+    package=$(dpkg --search "*/$1" 2>/dev/null) || return
+    package=${package%%: *}
+    # shellcheck disable=SC2016
+    dpkg-query --show --showformat 'From the source package ${source:Package} ${source:Version}' \
+        "$package"
+    echo " of $(sed -n 's/^PRETTY_NAME="\(.*\)"/\1/p' /etc/os-release)."$'\n'
+    cat "/usr/share/doc/${package%%:*}/copyright"
+}
+
+# Debian's notices only refer to the text of some licences, such as the LGPL and Scotch's.
+add_licence_texts() {
+    local text=/usr/share/doc/libscotch-dev/CeCILL-C_V1-en.txt.gz
+    if grep -qr CeCILL-C "$1"; then
+        zcat "$text" >"$1/CeCILL-C" || { rm "$1/CeCILL-C" && lacks_licence Scotch; }
+    fi
+    for text in /usr/share/common-licenses/*; do
+        if grep -qrE "$text([^-.0-9]|\.?$|\.[^0-9])" "$1"; then
+            cp --dereference "$text" "$1"
+        fi
+    done
 }
 
 add_licences() {
@@ -45,8 +68,9 @@ add_licences() {
         name=$(basename "$library" | sed -E 's/-[0-9a-f]{8}\./\./') # without auditwheel's hash
         licence_of "$name" >"$folder/$name.txt" && continue
         rm "$folder/$name.txt"
-        echo "anax: add the licence of $name before you publish this wheel" >&2
+        lacks_licence "$name"
     done
+    add_licence_texts "$folder"
     wheel pack --dest-dir "$output" "$unpacked"
 }
 

@@ -1,8 +1,9 @@
-"""Finds the interpreter that a test needs, or skips the test."""
+"""Finds the interpreter that a test needs, and reports skips as CTest expects."""
 
 import os
 import subprocess
 import sys
+import unittest
 
 
 def skip(why):
@@ -10,10 +11,18 @@ def skip(why):
     sys.exit(77)
 
 
+def main():
+    """unittest's own would let a skip count as a pass."""
+    result = unittest.main(exit=False).result
+    if result.wasSuccessful() and result.skipped:
+        skip("; ".join(why for _, why in result.skipped))
+    sys.exit(not result.wasSuccessful())
+
+
 def with_torch():
     if os.environ.get("ANAX_TEST_SANITIZE"):
         skip("this test does not run under a sanitizer")
-    return os.environ.get("ANAX_TEST_TORCH") or skip("ANAX_TEST_TORCH names no interpreter")
+    return os.environ.get("ANAX_TEST_TORCH") or skip("set ANAX_TEST_TORCH=$(scripts/pytorch.sh)")
 
 
 def restart_with_numpy():

@@ -28,17 +28,21 @@ def torchrun(ranks, *arguments):
     return done
 
 
-class Backend(unittest.TestCase):
-    def test_two_ranks_that_exit_without_destroying_the_group(self):
+class TwoRanks(unittest.TestCase):
+    def test_that_exit_without_destroying_the_group(self):
         done = torchrun(2)
         self.assertEqual((done.returncode, done.stdout.count(": done")), (0, 2), done.stderr)
 
-    def test_three_ranks_of_which_one_is_killed(self):
+
+class ThreeRanks(unittest.TestCase):
+    def test_of_which_one_is_killed(self):
         done = torchrun(3, "--kill")
         told = re.findall(r"rank (\d): told: .*rank 1 ", done.stdout)
         self.assertEqual((done.stdout.count(": done"), sorted(told)), (3, ["0", "2"]), done.stderr)
 
-    def test_two_hosts(self):
+
+class TwoHosts(unittest.TestCase):
+    def test_under_torchrun(self):
         bed = [sys.executable, Path(__file__).parents[1] / "bed/bed.py", "run", "--place", "0,1"]
         agent = (
             'node=$ANAX_RANK; unset ANAX_RANK ANAX_SIZE ANAX_ROOT ANAX_SECRET; exec "$0" -m '
@@ -52,4 +56,4 @@ class Backend(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    interpreters.main()

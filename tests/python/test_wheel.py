@@ -1,6 +1,6 @@
 """Installs the package as users do: from the wheel, and from a git URL.
 
-It builds both, and so needs pip's index. ANAX_TEST_WHEEL names a wheel that is already built.
+ANAX_TEST_WHEEL names the wheel, from scripts/wheel.sh. The git URL needs pip's index.
 """
 
 import os
@@ -15,9 +15,12 @@ from pathlib import Path
 
 import interpreters
 
-TORCH_PYTHON = interpreters.with_torch()
+WHEEL = Path(
+    os.environ.get("ANAX_TEST_WHEEL")
+    or interpreters.skip("set ANAX_TEST_WHEEL to the full path of a wheel from scripts/wheel.sh")
+)
 # An unprivileged user must be able to run it.
-PYTHON = "/usr/bin/python3" if os.path.exists("/usr/bin/python3") else TORCH_PYTHON
+PYTHON = "/usr/bin/python3" if os.path.exists("/usr/bin/python3") else sys.executable
 SOURCE = Path(__file__).resolve().parents[2]
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
@@ -31,7 +34,8 @@ with anax.Communicator.from_env() as comm:
 """
 
 BY_ENTRY_POINT = """
-import torch, torch.distributed as dist
+import sys, torch, torch.distributed as dist
+assert "anax" not in sys.modules
 dist.init_process_group("anax", store=dist.HashStore(), rank=0, world_size=1)
 dist.all_reduce(torch.ones(1))
 print(type(dist.group.WORLD).__name__)
@@ -58,18 +62,9 @@ def temporary_folder(test_class):
     return Path(folder.name)
 
 
-def install(venv, *what, **environment):
-    run(PYTHON, "-m", "venv", "--without-pip", venv)
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        venv / "bin/python",
-        "install",
-        *what,
-        **environment,
-    )
+def install(venv, *what):
+    run(PYTHON, "-m", "venv", venv)
+    run(venv / "bin/pip", "install", *what)
 
 
 def job(venv):
@@ -79,23 +74,34 @@ def job(venv):
 class Wheel(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        folder = temporary_folder(cls)
-        if not os.environ.get("ANAX_TEST_WHEEL"):
-            run(SOURCE / "scripts/wheel.sh", folder)
-        cls.wheel = Path(os.environ.get("ANAX_TEST_WHEEL") or next(folder.glob("*.whl")))
-        cls.venv = folder / "venv"
-        install(cls.venv, "--no-index", cls.wheel)
+        with zipfile.ZipFile(WHEEL) as archive:
+            cls.names = archive.namelist()
+        cls.venv = temporary_folder(cls) / "venv"
+        install(cls.venv, "--no-index", WHEEL)
+        cls.packages = next(cls.venv.glob("lib/*/site-packages"))
 
     def test_it_is_manylinux_and_typed(self):
-        self.assertRegex(self.wheel.name, r"^anax_ccl-[\d.]+-cp311-abi3-manylinux")
-        self.assertIn("anax/py.typed", zipfile.ZipFile(self.wheel).namelist())
+        self.assertRegex(WHEEL.name, r"^anax_ccl-[\d.]+-cp311-abi3-manylinux")
+        self.assertIn("anax/py.typed", self.names)
+
+    def test_every_bundled_library_has_its_licence(self):
+        folder = next(self.packages.glob("anax_ccl-*.dist-info")) / "licenses/bundled"
+        libraries = [path.name for path in (self.packages / "anax_ccl.libs").iterdir()]
+        self.assertTrue(libraries)
+        for library in libraries:
+            notice = (folder / (re.sub(r"-[0-9a-f]{8}\.", ".", library) + ".txt")).read_text()
+            self.assertRegex(notice, "(?i)copyright")
+            for name in re.findall(r"(?<=common-licenses/)[\w.-]*\w|CeCILL-C", notice):
+                self.assertTrue((folder / name).exists(), f"{library} refers to {name}")
 
     def test_allreduce(self):
         self.assertEqual(run(*job(self.venv)).count("sum {6.0} on hosts [0, 0, 0]"), 3)
 
     def test_torch_finds_the_backend(self):
-        packages = str(next(self.venv.glob("lib/*/site-packages")))
-        found = run(TORCH_PYTHON, "-c", BY_ENTRY_POINT, PYTHONPATH=packages, ANAX_INTERFACE="lo")
+        python = os.environ.get("ANAX_TEST_TORCH") or self.skipTest("ANAX_TEST_TORCH is not set")
+        found = run(
+            python, "-c", BY_ENTRY_POINT, PYTHONPATH=str(self.packages), ANAX_INTERFACE="lo"
+        )
         self.assertEqual(found.strip(), "ProcessGroupAnax")
 
     def test_the_systems_libfabric_comes_first(self):
@@ -105,7 +111,7 @@ class Wheel(unittest.TestCase):
     def in_a_bare_system(self, *command):
         """Runs it on a host of a test bed, without privileges, the checkout or any library of
         which the wheel has a copy."""
-        names = "\n".join(zipfile.ZipFile(self.wheel).namelist())
+        names = "\n".join(self.names)
         stems = re.findall(r"^anax_ccl\.libs/(.+)-[0-9a-f]{8}\.", names, re.MULTILINE)
         self.assertLessEqual({"libfabric", "libsodium", "libhwloc"}, set(stems))
         found = [path for stem in stems for path in Path("/usr/lib").glob(f"*/{stem}.*")]
@@ -138,4 +144,4 @@ class GitUrl(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    interpreters.main()
