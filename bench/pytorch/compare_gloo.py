@@ -2,13 +2,15 @@
 """Compares the torch.distributed backend with tuned Gloo, on this host.
 
 Both run in the same processes, in alternating batches, so that they meet the same state of the
-machine. The gain is the median over rounds of Gloo's time divided by Anax's, with its quartiles.
+machine. A speed-up is the median over rounds of Gloo's time divided by Anax's, with its 95%
+confidence interval. Times are geometric means over the rounds that lie in that interval.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+import math
 import os
 import socket
 import statistics
@@ -16,6 +18,9 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from comparison.intervals import Estimate, median_estimate
 
 # The least gain that is expected on 2 ranks.
 TARGETS = {
@@ -36,38 +41,48 @@ def measure(options: argparse.Namespace) -> list[dict[str, Any]]:
         environment["PYTHONPATH"] = str(options.build.resolve() / "python")
     command = [options.python, "-m", "torch.distributed.run", f"--nproc-per-node={options.ranks}"]
     command += ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
-    command += [
-        str(Path(__file__).with_name("gloo_ranks.py")),
-        str(options.rounds),
-        str(options.seconds),
-        options.only,
-    ]
+    command += [str(Path(__file__).with_name("gloo_ranks.py")), str(options.seconds), options.only]
     output = subprocess.check_output(command, env=environment, text=True)
     return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
 
 
+def verdict(gain: Estimate, target: float) -> str:
+    """A target is met or missed only if the whole confidence interval says so."""
+    return "met" if gain.low >= target else "missed" if gain.high < target else "unsettled"
+
+
 def summarise(samples: dict[str, Any], ranks: int) -> dict[str, Any]:
-    gains = [gloo / samples["anax"][i] for i, gloo in enumerate(samples["gloo"])]
-    low, gain, high = statistics.quantiles(gains, method="inclusive")
+    rounds = [(gloo, samples["anax"][i]) for i, gloo in enumerate(samples["gloo"])]
+    gain = median_estimate([gloo / anax for gloo, anax in rounds])
+    # Each backend's own median could come from another state of the machine than the other's.
+    typical = [(gloo, anax) for gloo, anax in rounds if gain.low <= gloo / anax <= gain.high]
     target = TARGETS.get(samples["case"]) if ranks == 2 else None
     return {
         "case": samples["case"],
-        "gloo_us": statistics.median(samples["gloo"]) * 1e6,
-        "anax_us": statistics.median(samples["anax"]) * 1e6,
-        "gain": gain,
-        "quartiles": [low, high],
+        "torch": samples["torch"],
+        "rounds": len(rounds),
+        "gloo_us": statistics.geometric_mean(gloo for gloo, _ in typical) * 1e6,
+        "anax_us": statistics.geometric_mean(anax for _, anax in typical) * 1e6,
+        "gain": gain.value,
+        "interval": [gain.low, gain.high],
         "target": target,
-        "met": target and gain >= target,
+        "verdict": target and verdict(gain, target),
     }
 
 
-def print_table(rows: list[dict[str, Any]]) -> None:
-    print("| Case | Gloo, µs | Anax, µs | Gain (quartiles) | Target |\n|---|--:|--:|--:|---|")
+def three_digits(number: float) -> str:
+    decimals = 2 - math.floor(math.log10(number))
+    return f"{round(number, decimals):,.{max(decimals, 0)}f}"
+
+
+def print_table(rows: list[dict[str, Any]], ranks: int) -> None:
+    print(f"PyTorch {rows[0]['torch']}, {ranks} ranks, float32, {rows[0]['rounds']} rounds.\n")
+    print("| Case | Gloo, µs | Anax, µs | Speed-up | Target |\n|---|--:|--:|--:|---|")
     for row in rows:
-        times = "{gloo_us:,.1f} | {anax_us:,.1f}".format_map(row)
-        gain = "{gain:.2f} ({quartiles[0]:.2f} to {quartiles[1]:.2f})".format_map(row)
-        verdict = f"{row['target']}: {'met' if row['met'] else 'missed'}" if row["target"] else ""
-        print(f"| {row['case']} | {times} | {gain} | {verdict} |")
+        numbers = row["gloo_us"], row["anax_us"], row["gain"], *row["interval"]
+        figures = "{} | {} | {} ({}-{})".format(*map(three_digits, numbers))
+        target = f"{row['target']}: {row['verdict']}" if row["target"] else ""
+        print(f"| {row['case']} | {figures} | {target} |")
 
 
 def main() -> int:
@@ -76,23 +91,22 @@ def main() -> int:
     parser.add_argument("--python", default=python, help="has PyTorch (default: $ANAX_TEST_TORCH)")
     parser.add_argument("--build", type=Path, help="use this build, not the installed package")
     parser.add_argument("--ranks", type=int, default=2, choices=(2, 3, 4, 6, 12))
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--seconds", type=float, default=0.03, help="the length of a batch")
+    parser.add_argument("--seconds", type=float, default=150, help="how long to measure")
     parser.add_argument("--only", default="", help="the cases that match this expression")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    if options.rounds < 2:
-        parser.error("give at least 2 rounds")
     try:
         rows = [summarise(samples, options.ranks) for samples in measure(options)]
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"compare_gloo: {error}\nDoes {options.python} have PyTorch?", file=sys.stderr)
         return 1
+    if not rows:
+        parser.error(f"no case matches {options.only!r}")
     if options.json:
         print(json.dumps(rows, indent=2))
     else:
-        print_table(rows)
-    return int(any(row["met"] is False for row in rows))
+        print_table(rows, options.ranks)
+    return int(any(row["verdict"] == "missed" for row in rows))
 
 
 if __name__ == "__main__":
