@@ -19,7 +19,8 @@ function(anax_add_mpi_layer family mpi)
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
     target_compile_options(anax_mpi_${family} PRIVATE -fno-semantic-interposition)
     set_target_properties(anax_mpi_${family} PROPERTIES
-        OUTPUT_NAME anax-mpi-${family} INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+        OUTPUT_NAME anax-mpi-${family} INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON
+        LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:anax>) # where anax run --mpi looks
     install(TARGETS anax_mpi_${family})
     add_dependencies(anax_installables anax_mpi_${family})
     set(families ${families} ${family} PARENT_SCOPE)
