@@ -168,12 +168,32 @@ static void terms_are_equal_exactly_if_their_inputs_are(void **state)
     combine_terms(true);
 }
 
+static void vectors_keep_their_items_as_they_move_to_huge_pages(void **state)
+{
+    (void)state;
+    enum { ITEMS = 1 << 20 };
+    struct heap heap = {0};
+    VECTOR(uint64_t) kept = {0}, freed = {0};
+    for (uint64_t i = 0; i < ITEMS; i++) {
+        *VECTOR_ADD(&heap, &kept) = i;
+        *VECTOR_ADD(&heap, &freed) = ~i;
+    }
+    VECTOR_FREE(&freed);
+    const uint64_t *zeros = heap_allocate(&heap, ITEMS, sizeof *zeros);
+    uint64_t wrong = 0;
+    for (uint64_t i = 0; i < ITEMS; i++)
+        wrong += kept.items[i] != i || zeros[i] != 0;
+    assert_int_equal(wrong, 0);
+    heap_release(&heap);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shared_clocks_equal_plain_ones_and_leave_nothing),
         cmocka_unit_test(spans_equal_an_array),
         cmocka_unit_test(terms_are_equal_exactly_if_their_inputs_are),
+        cmocka_unit_test(vectors_keep_their_items_as_they_move_to_huge_pages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,9 +3,14 @@
 #include "base/hash.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE_BYTES (2 * MIB)
 
 struct heap_block {
     struct heap_block *next, **link;
+    size_t mapped_bytes; /* 0 if it comes from malloc */
     max_align_t memory[];
 };
 
@@ -36,9 +41,64 @@ static void *relink(struct heap_block *block)
     return block->memory;
 }
 
+/* Large tables are read at random, which is much faster on huge pages. So each has a mapping of its
+ * own, in which its items start on a cache line. */
+enum { MAPPING_LEAD = 64 - sizeof(struct heap_block) };
+
+static struct heap_block *map_block(size_t bytes)
+{
+    const size_t mapped_bytes = round_up(MAPPING_LEAD + bytes, HUGE_PAGE_BYTES);
+    char *mapping =
+        mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    madvise(mapping, mapped_bytes, MADV_HUGEPAGE);
+    struct heap_block *block = (struct heap_block *)(mapping + MAPPING_LEAD);
+    block->mapped_bytes = mapped_bytes;
+    return block;
+}
+
+static void free_block(struct heap_block *block)
+{
+    if (block->mapped_bytes)
+        munmap((char *)block - MAPPING_LEAD, block->mapped_bytes);
+    else
+        free(block);
+}
+
+static struct heap_block *remap_block(struct heap_block *block, size_t bytes)
+{
+    const size_t mapped_bytes = round_up(MAPPING_LEAD + bytes, HUGE_PAGE_BYTES);
+    char *mapping =
+        mremap((char *)block - MAPPING_LEAD, block->mapped_bytes, mapped_bytes, MREMAP_MAYMOVE);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    block = (struct heap_block *)(mapping + MAPPING_LEAD);
+    block->mapped_bytes = mapped_bytes;
+    return block;
+}
+
+/* Like realloc. */
+static struct heap_block *enlarge_block(struct heap_block *block, size_t old_bytes, size_t bytes)
+{
+    if (bytes < HUGE_PAGE_BYTES)
+        return realloc(block, bytes);
+    if (block->mapped_bytes)
+        return remap_block(block, bytes);
+    struct heap_block *mapped = map_block(bytes);
+    if (!mapped)
+        return NULL;
+    mapped->next = block->next;
+    mapped->link = block->link;
+    memcpy(mapped->memory, block->memory, old_bytes - sizeof *block);
+    free(block);
+    return mapped;
+}
+
 void *heap_allocate(struct heap *heap, size_t count, size_t size)
 {
-    struct heap_block *block = calloc(1, block_bytes(heap, count, size));
+    const size_t bytes = block_bytes(heap, count, size);
+    struct heap_block *block = bytes < HUGE_PAGE_BYTES ? calloc(1, bytes) : map_block(bytes);
     if (!block)
         heap_give_up(heap);
     block->next = heap->blocks;
@@ -54,14 +114,14 @@ void heap_free(void *memory)
     *block->link = block->next;
     if (block->next)
         block->next->link = block->link;
-    free(block);
+    free_block(block);
 }
 
 void heap_release(struct heap *heap)
 {
     for (struct heap_block *block = heap->blocks, *next; block; block = next) {
         next = block->next;
-        free(block);
+        free_block(block);
     }
     heap->blocks = NULL;
 }
@@ -74,8 +134,9 @@ void *heap_grow(struct heap *heap, void *items, uint32_t *capacity, size_t size)
     }
     if (*capacity > UINT32_MAX / 4)
         heap_give_up(heap);
-    struct heap_block *block = realloc(CONTAINER_OF(items, struct heap_block, memory),
-                                       block_bytes(heap, 2 * (size_t)*capacity, size));
+    struct heap_block *block = enlarge_block(CONTAINER_OF(items, struct heap_block, memory),
+                                             block_bytes(heap, *capacity, size),
+                                             block_bytes(heap, 2 * (size_t)*capacity, size));
     if (!block)
         heap_give_up(heap);
     *capacity *= 2;
