@@ -15,8 +15,12 @@ struct repeat_finder {
     size_t in_body;
 
     size_t literals;                  /* since the last repeat */
-    uint8_t runs[LONGEST_PERIOD + 1]; /* by period: how many literals in a row it has foretold */
+    uint32_t running;                 /* bit p - 1: the period p has foretold the last literal */
+    uint8_t runs[LONGEST_PERIOD + 1]; /* by such a period: how many in a row */
     uint32_t starts[REMEMBERED];      /* of the last literals; the low bits */
+    uint32_t digests[2 * LONGEST_PERIOD]; /* of the last literals, newest first */
+
+    uint32_t last_shapes[RECORDED_KINDS];
 };
 
 static void put_wide(uint32_t *words, uint64_t value)
@@ -122,11 +126,24 @@ static void begin_repeat(struct recorded_stream *stream, size_t period, size_t t
     finder->turn = (uint32_t)(tasks / period + 1);
     finder->is_repeating = true;
     finder->literals = 0;
-    memset(finder->runs, 0, sizeof finder->runs);
     repeat[AT_SHAPE] = REPEAT;
     repeat[AT_BODY_WORDS] = (uint32_t)(repeat - body);
     repeat[AT_TASKS] = (uint32_t)tasks;
     stream->word_count = (size_t)(repeat + REPEAT_WORDS - stream->words);
+}
+
+/* Notes a literal, and returns the periods that may foretell it, as bits like those of `running`.
+ * A digest is linear in the words, so it goes on changing as they do. */
+static uint32_t likely_periods(struct repeat_finder *finder, const uint32_t *literal, size_t length)
+{
+    uint32_t *digests = finder->digests, digest = 0, periods = 0;
+    for (size_t i = 0; i < length; i++)
+        digest = digest * UINT32_C(0x9e3779b1) + literal[i];
+    for (size_t period = LONGEST_PERIOD; period > 0; period--)
+        periods = 2 * periods + (digest + digests[2 * period - 1] == 2 * digests[period - 1]);
+    memmove(digests + 1, digests, sizeof finder->digests - sizeof *digests);
+    digests[0] = digest;
+    return periods;
 }
 
 static void keep_literal(struct recorded_stream *stream, size_t length)
@@ -138,14 +155,34 @@ static void keep_literal(struct recorded_stream *stream, size_t length)
     stream->word_count += length;
     if (length > UINT32_MAX / REMEMBERED) /* the low bits of a start would not find it again */
         finder->literals = 0;
-    for (size_t period = 1; period <= LONGEST_PERIOD && 2 * period < finder->literals; period++) {
-        const bool goes_on = is_foretold(literal, length, literal_before(stream, 2 * period + 1),
-                                         literal_before(stream, period + 1), 1);
-        const bool is_first = 2 * period + 1 == finder->literals;
-        finder->runs[period] = goes_on ? (is_first ? 0 : finder->runs[period]) + 1 : 0;
+    const uint32_t were_running = finder->running;
+    finder->running = 0;
+    for (uint32_t left = likely_periods(finder, literal, length); left; left &= left - 1) {
+        const size_t period = (size_t)__builtin_ctz(left) + 1;
+        if (2 * period >= finder->literals)
+            break;
+        if (!is_foretold(literal, length, literal_before(stream, 2 * period + 1),
+                         literal_before(stream, period + 1), 1))
+            continue;
+        const uint32_t bit = UINT32_C(1) << (period - 1);
+        finder->runs[period] = were_running & bit ? finder->runs[period] + 1 : 1;
+        finder->running |= bit;
         if (finder->runs[period] >= MAX(period, SHORTEST_REPEAT))
             begin_repeat(stream, period, finder->runs[period]);
     }
+}
+
+/* A task mostly has the shape of the last one of its kind, which is quicker to tell than to find.
+ */
+static anax_status name_shape(anax_recording *recording, struct repeat_finder *finder,
+                              const struct task_shape *shape, uint32_t *index)
+{
+    uint32_t *last = &finder->last_shapes[shape->kind % RECORDED_KINDS];
+    if (*last >= recording->shapes.count ||
+        memcmp(shape_at(recording, *last), shape, sizeof *shape) != 0)
+        TRY(intern(&recording->shapes, shape, sizeof *shape, last));
+    *index = *last;
+    return ANAX_OK;
 }
 
 anax_status stream_append(anax_recording *recording, uint32_t index,
@@ -162,7 +199,7 @@ anax_status stream_append(anax_recording *recording, uint32_t index,
         return OUT_OF_MEMORY("the recording");
     TRY(RESERVE_ITEMS(stream->words, stream->word_capacity, stream->word_count + length));
     uint32_t *literal = stream->words + stream->word_count;
-    TRY(intern(&recording->shapes, &shape, sizeof shape, &literal[AT_SHAPE]));
+    TRY(name_shape(recording, stream->finder, &shape, &literal[AT_SHAPE]));
     if (time) {
         TRY(RESERVE_ITEMS(stream->times, stream->time_capacity, stream->task_count + 1));
         stream->times[stream->task_count] = *time;
