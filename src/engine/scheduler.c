@@ -18,6 +18,9 @@
 
 enum { SPINS_PER_CLOCK = 64, SPARE_FIBERS = 32, RETRY_HEAD_START_EVERY = 64 };
 
+/* For virtual ranks. */
+enum { LARGE_WORLD = 256, LONGEST_HOLDUP = 8, MOST_TURNS_AMONG_PARTNERS = 1024 };
+
 atomic_int active_queues, pooled_queues;
 
 static struct {
@@ -434,18 +437,67 @@ void scheduler_close(struct queue *queue)
         crew_dismiss(idle_crew);
 }
 
+/* The queue of the virtual rank that a queue waits for, or NULL. */
+static struct queue *awaited_queue(const struct world *world, const struct queue *queue)
+{
+    const struct wait *wait = queue->parked;
+    return wait && wait->peer >= 0 && wait->peer < world->size ? world->ranks[wait->peer] : NULL;
+}
+
+/* The first queue with something to do among the one that `queue` waits for, the one that that
+ * waits for, and so on; NULL if there is none close by. */
+static struct queue *find_holdup(const struct thread *thread, const struct queue *queue)
+{
+    for (int i = 0; i < LONGEST_HOLDUP; i++) {
+        struct queue *awaited = awaited_queue(thread->world, queue);
+        if (!awaited || ready_at(thread, awaited) == 0)
+            return awaited;
+        queue = awaited;
+    }
+    return NULL;
+}
+
+/* A large world does not fit in the cache. So ranks that talk to each other go on doing that for a
+ * while, before the rest get their turns. */
+static void drive_with_partners_locked(struct thread *thread, struct queue *queue)
+{
+    struct queue *const *ranks = thread->world->ranks;
+    for (int turn = 0; queue && turn < MOST_TURNS_AMONG_PARTNERS; turn++) {
+        const int rank = queue->virtual_rank->rank;
+        drive_locked(thread, queue); /* which may free it */
+        queue = ranks[rank] ? find_holdup(thread, ranks[rank]) : NULL;
+    }
+}
+
+/* Returns when the soonest of the queues could go on. */
+static uint64_t visit_world_locked(struct thread *thread, struct world *world)
+{
+    uint64_t soonest = NEVER;
+    struct link bookmark; /* since any queue may leave the list */
+    list_append(world->active.next, &bookmark);
+    while (bookmark.next != &world->active) {
+        struct queue *queue = CONTAINER_OF(bookmark.next, struct queue, link);
+        list_remove(&bookmark);
+        list_append(queue->link.next, &bookmark);
+        const uint64_t ready = ready_at(thread, queue);
+        soonest = MIN(soonest, ready);
+        if (ready > world->now)
+            continue;
+        if (world->size < LARGE_WORLD)
+            drive_locked(thread, queue);
+        else
+            drive_with_partners_locked(thread, queue);
+    }
+    list_remove(&bookmark);
+    return soonest;
+}
+
 void scheduler_run_world(struct world *world)
 {
     struct thread *thread = this_thread();
     process_lock(LOCK_SCHEDULER);
     while (!list_empty(&world->active)) {
-        uint64_t soonest = NEVER;
-        LIST_FOR_EACH (struct queue, queue, &world->active, link) {
-            const uint64_t ready = ready_at(thread, queue);
-            soonest = MIN(soonest, ready);
-            if (ready <= world->now)
-                drive_locked(thread, queue);
-        }
+        const uint64_t soonest = visit_world_locked(thread, world);
         world->now = MAX(world->now, soonest);
     }
     process_unlock(LOCK_SCHEDULER);

@@ -48,6 +48,8 @@ struct queue {
 struct world {
     struct link active;
     uint64_t now;
+    int size;
+    struct queue **ranks; /* the queue that each runs on; NULL before its start and after its end */
     anax_recorder recorder;
     void *recorder_context;
 };

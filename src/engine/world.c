@@ -15,6 +15,7 @@ struct run {
     struct virtual_network *network;
     struct roster *roster;
     struct failure failure;
+    struct queue **queues; /* by rank, while it lives */
     int assembled;
     anax_comm *comms[];
 };
@@ -35,6 +36,7 @@ static anax_status run_rank(struct task *task, anax_stream *within)
     }
     comm_leave(comm);
     run->outfitter->unequip(comm);
+    run->queues[task->index] = NULL;
     return ANAX_OK;
 }
 
@@ -47,6 +49,8 @@ static anax_status start_rank(struct run *run, int rank)
     stream->queue->virtual_rank = run->comms[rank];
     const anax_status status =
         task_issue(&type, &(struct task){.object = run, .index = rank}, stream);
+    if (status == ANAX_OK)
+        run->queues[rank] = stream->queue;
     anax_stream_detach(stream);
     return status;
 }
@@ -87,6 +91,9 @@ static anax_status assemble(struct run *run, const struct manners *manners)
 {
     const int size = run->job->ranks;
     int per_host;
+    run->queues = calloc((size_t)size, sizeof(struct queue *));
+    if (!run->queues)
+        return OUT_OF_MEMORY("the virtual ranks");
     TRY(make_roster(run->job, &run->roster));
     run->roster->machine = run->job->machine;
     TRY(count_fullest_host(run->roster, size, &per_host));
@@ -108,8 +115,8 @@ static anax_status assemble(struct run *run, const struct manners *manners)
 static anax_status play(struct run *run)
 {
     struct thread *thread = this_thread();
-    struct world world = {LIST_INIT(world.active), .recorder = run->job->recorder,
-                          .recorder_context = run->job->context};
+    struct world world = {LIST_INIT(world.active), .size = run->job->ranks, .ranks = run->queues,
+                          .recorder = run->job->recorder, .recorder_context = run->job->context};
     thread->role = VIRTUAL;
     thread->world = &world;
     atomic_fetch_add(&recorders, world.recorder != NULL);
@@ -153,6 +160,7 @@ anax_status world_run(const anax_virtual_job *job, const struct manners *manners
     roster_destroy(run->roster);
     if (run->network)
         virtual_network_destroy(run->network);
+    free(run->queues);
     free(run);
     return status;
 }

@@ -234,7 +234,7 @@ static void virtual_memory_is_checked_but_never_touched(struct rank *self)
 static anax_status wait_for_each_other(anax_comm *comm, void *context)
 {
     (void)context;
-    return anax_channel_wait(channel_to(comm, 1 - anax_comm_rank(comm), 0), 0, ANAX_FOREVER, NULL);
+    return anax_channel_wait(channel_to(comm, anax_comm_rank(comm) ^ 1, 0), 0, ANAX_FOREVER, NULL);
 }
 
 static anax_status disagree(anax_comm *comm, void *context)
@@ -269,6 +269,38 @@ static void virtual_ranks_that_cannot_go_on_say_why(struct rank *self)
                  "virtual rank 1 returned ANAX_ERR_SYSTEM");
 }
 
+struct chatter {
+    bool has_last_rank_run, may_stop;
+};
+
+/* Ranks 0 and 1 never run out of things to do, until the last rank has had a turn. */
+static anax_status chat(anax_comm *comm, void *context)
+{
+    struct chatter *chatter = context;
+    const int rank = anax_comm_rank(comm);
+    chatter->has_last_rank_run |= rank == anax_comm_size(comm) - 1;
+    while (rank < 2 && !chatter->may_stop) {
+        anax_channel *channel = channel_to(comm, 1 - rank, 0);
+        TRY(rank == 0 ? anax_post(channel, NULL, NULL, 0, NULL)
+                      : anax_take(channel, NULL, NULL, 0, NULL));
+        chatter->may_stop |= rank == 1 && chatter->has_last_rank_run;
+        TRY(rank == 1 ? anax_post(channel, NULL, NULL, 0, NULL)
+                      : anax_take(channel, NULL, NULL, 0, NULL));
+    }
+    return ANAX_OK;
+}
+
+/* There, ranks that talk to each other run out of turn. */
+static void a_large_world_is_fair_and_says_why_it_cannot_go_on(struct rank *self)
+{
+    (void)self;
+    enum { LARGE = 256 };
+    EXPECT_OK(run_virtually(chat, LARGE, &(struct chatter){0}));
+    EXPECT_FAILS(run_virtually(wait_for_each_other, LARGE, NULL), ANAX_ERR_TIMEOUT,
+                 "rank 0 deadlocked waiting for a notify from rank 1");
+    EXPECT_FAILS(run_virtually(leave_early, LARGE, NULL), ANAX_ERR_PEER, "rank 1 exited");
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -284,6 +316,7 @@ int main(int argc, char **argv)
         BARE_TEST(many_virtual_ranks_use_streams_and_deliver_payloads),
         BARE_TEST(virtual_memory_is_checked_but_never_touched),
         BARE_TEST(virtual_ranks_that_cannot_go_on_say_why),
+        BARE_TEST(a_large_world_is_fair_and_says_why_it_cannot_go_on),
     };
     return RUN_TESTS(tests, argv);
 }
