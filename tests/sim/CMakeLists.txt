@@ -1,3 +1,4 @@
+anax_add_c_test(test_agenda.c)
 anax_add_c_test(test_network.c cases.c)
 anax_add_c_test(test_tasks.c cases.c)
 

@@ -127,11 +127,33 @@ static void batches_stay_close_to_simgrid(void **state)
     assert_true(fabs(our_last / their_last - 1) < 0.01);
 }
 
+/* Both need two seconds. The first is estimated to have the link to itself, and the batch lasts
+ * half a second. */
+static void new_flows_gain_nothing_from_a_batch(void **state)
+{
+    (void)state;
+    struct heap heap = {0};
+    struct solver solver = {&heap, .debt = 100, .patience = 0.5};
+    const uint32_t link = solver_add_resource(&solver, 1e6, 0);
+    for (uint32_t i = 0; i < 2; i++) {
+        const uint32_t flow = flow_create(&solver, i, INFINITY, 0);
+        flow_use(&solver, flow, link, 1, 1);
+        flow_send(&solver, flow, 1e6);
+    }
+    for (int i = 0; i < 2; i++) {
+        flow_destroy(&solver, solver_next(&solver));
+        assert_true(fabs(solver.now - 2) < 1e-9);
+    }
+    assert_true(solver.has_batched);
+    heap_release(&heap);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_flow_ends_when_it_does_in_simgrid),
         cmocka_unit_test(batches_stay_close_to_simgrid),
+        cmocka_unit_test(new_flows_gain_nothing_from_a_batch),
     };
     if (!*SIMGRID_FLOWS) {
         puts("skipped: it needs SimGrid, a C++ compiler and a build without sanitizers");

@@ -1,5 +1,6 @@
 /* Unpacking a stream's tasks, one by one or all at once. */
 #include "base/dtype.h"
+#include "base/prefetch.h"
 #include "tools/recording/packing.h"
 
 #include <stdlib.h>
@@ -92,6 +93,15 @@ const struct recorded_task *cursor_next(struct task_cursor *cursor)
     cursor->left--;
     cursor->passed++;
     return &cursor->task;
+}
+
+void cursor_prefetch(const struct task_cursor *cursor)
+{
+    enum { FEW_TASKS_BYTES = 3 * 64, FEW_OPERANDS_BYTES = 2 * 64 };
+    prefetch_to_read(cursor->task.operands, FEW_OPERANDS_BYTES);
+    prefetch_to_read(cursor->left ? cursor->in_body : cursor->next, FEW_TASKS_BYTES);
+    if (cursor->left)
+        prefetch_to_read(cursor->in_body - cursor->body_words, FEW_TASKS_BYTES);
 }
 
 anax_status cursor_open(const anax_recording *recording, uint32_t index, struct task_cursor *cursor)

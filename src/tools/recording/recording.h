@@ -206,6 +206,9 @@ void cursor_close(struct task_cursor *cursor);
 /* The next task, or NULL after the last. */
 const struct recorded_task *cursor_next(struct task_cursor *cursor);
 
+/* For a reader of many streams: starts to fetch the operands of this task, and the next tasks. */
+void cursor_prefetch(const struct task_cursor *cursor);
+
 /* ---- Editing ---- */
 
 /* Gives all tasks of a stream, with their operands, in one block for the caller to free. */

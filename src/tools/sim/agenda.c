@@ -1,57 +1,169 @@
 #include "tools/sim/agenda.h"
 
-enum { CHILDREN = 4 }; /* as many entries as fill a cache line */
+#include <string.h>
 
-static void put(struct agenda *agenda, uint32_t at, struct appointment entry)
+enum { SMALL_PILE = 20 }; /* is sorted rather than split */
+
+_Static_assert(AGENDA_FORESIGHT + SMALL_PILE <= AGENDA_FRONT, "a small pile fits in the front");
+
+__extension__ typedef unsigned __int128 precedence;
+
+/* Doubles without a sign are in the order of their bits. So appointments compare as one number,
+ * with no branch to mispredict; and no two are equal, so a split always makes headway. */
+static ALWAYS_INLINE precedence precedence_of(const struct appointment *entry)
 {
-    agenda->entries.items[at] = entry;
-    agenda->places.items[entry.id] = at + 1;
+    uint64_t bits;
+    memcpy(&bits, &entry->key, sizeof bits);
+    return (precedence)bits << 64 | key_pair(entry->id, entry->ticket);
 }
 
-/* Fills the hole at `at` with `entry`, which moves up or down to where it belongs. */
-static void settle(struct agenda *agenda, uint32_t at, struct appointment entry)
+static ALWAYS_INLINE bool is_before(struct appointment a, struct appointment b)
 {
-    const struct appointment *entries = agenda->entries.items;
-    const uint32_t count = agenda->entries.count, start = at;
-    for (; at > 0 && entry.key < entries[(at - 1) / CHILDREN].key; at = (at - 1) / CHILDREN)
-        put(agenda, at, entries[(at - 1) / CHILDREN]);
-    for (uint32_t first; at >= start && (first = CHILDREN * at + 1) < count;) {
-        uint32_t least = first;
-        for (uint32_t child = first + 1; child < MIN(first + CHILDREN, count); child++)
-            least = entries[child].key < entries[least].key ? child : least;
-        if (entries[least].key >= entry.key)
-            break;
-        put(agenda, at, entries[least]);
-        at = least;
+    return precedence_of(&a) < precedence_of(&b);
+}
+
+static bool holds(const struct agenda *agenda, struct appointment entry)
+{
+    return entry.ticket == agenda->tickets.items[entry.id];
+}
+
+static struct pile *last_pile(const struct agenda *agenda)
+{
+    return &agenda->piles.items[agenda->depth - 1];
+}
+
+static void add_pile(struct heap *heap, struct agenda *agenda)
+{
+    if (agenda->depth == agenda->piles.count)
+        *VECTOR_ADD(heap, &agenda->piles) = (struct pile){0};
+    agenda->depth++;
+    last_pile(agenda)->entries.count = 0;
+}
+
+/* ---- Adding ---- */
+
+/* Moves the later half of the front to the last pile. */
+static void spill_front(struct heap *heap, struct agenda *agenda)
+{
+    enum { HALF = AGENDA_FRONT / 2 };
+    if (!agenda->depth)
+        add_pile(heap, agenda);
+    struct pile *pile = last_pile(agenda);
+    for (int i = 0; i < HALF; i++)
+        *VECTOR_ADD(heap, &pile->entries) = agenda->front[i];
+    pile->floor = agenda->front[HALF - 1];
+    agenda->piled += HALF;
+    agenda->front_count -= HALF;
+    memmove(agenda->front, agenda->front + HALF, agenda->front_count * sizeof *agenda->front);
+}
+
+/* Puts `entry` among `count` appointments that are in the order of the front. */
+static void insert_in_order(struct appointment *entries, uint32_t count, struct appointment entry)
+{
+    for (; count > 0 && is_before(entries[count - 1], entry); count--)
+        entries[count] = entries[count - 1];
+    entries[count] = entry;
+}
+
+static void drop_void_appointments(struct agenda *agenda)
+{
+    agenda->piled = 0;
+    for (struct pile *pile = agenda->piles.items; pile <= last_pile(agenda); pile++) {
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < pile->entries.count; i++) {
+            const struct appointment entry = pile->entries.items[i];
+            pile->entries.items[kept] = entry;
+            kept += holds(agenda, entry);
+        }
+        pile->entries.count = kept;
+        agenda->piled += kept;
     }
-    put(agenda, at, entry);
 }
 
 void agenda_set(struct heap *heap, struct agenda *agenda, uint32_t id, double key)
 {
-    while (agenda->places.count <= id)
-        *VECTOR_ADD(heap, &agenda->places) = 0;
-    uint32_t place = agenda->places.items[id];
-    if (!place) {
-        (void)VECTOR_ADD(heap, &agenda->entries);
-        place = agenda->entries.count;
-    }
-    settle(agenda, place - 1, (struct appointment){key, id});
-}
-
-void agenda_remove(struct agenda *agenda, uint32_t id)
-{
-    const uint32_t place = id < agenda->places.count ? agenda->places.items[id] : 0;
-    if (!place)
+    while (agenda->tickets.count <= id)
+        *VECTOR_ADD(heap, &agenda->tickets) = 0;
+    const struct appointment entry = {key > 0 ? key : 0, ++agenda->tickets.items[id], id};
+    if (agenda->front_count == AGENDA_FRONT)
+        spill_front(heap, agenda);
+    if (!agenda->depth || is_before(entry, last_pile(agenda)->floor)) {
+        insert_in_order(agenda->front, agenda->front_count++, entry);
         return;
-    agenda->places.items[id] = 0;
-    const struct appointment last = agenda->entries.items[--agenda->entries.count];
-    if (last.id != id)
-        settle(agenda, place - 1, last);
+    }
+    struct pile *pile = agenda->piles.items;
+    while (is_before(entry, pile->floor))
+        pile++;
+    *VECTOR_ADD(heap, &pile->entries) = entry;
+    if (++agenda->piled > 2 * (size_t)agenda->tickets.count)
+        drop_void_appointments(agenda);
 }
 
 void agenda_clear(struct agenda *agenda)
 {
-    while (agenda->entries.count)
-        agenda->places.items[agenda->entries.items[--agenda->entries.count].id] = 0;
+    agenda->depth = agenda->front_count = 0;
+    agenda->piled = 0;
+}
+
+/* ---- Finding the first ---- */
+
+static struct appointment median_of(struct appointment a, struct appointment b,
+                                    struct appointment c)
+{
+    if (is_before(a, b) == is_before(b, c))
+        return b;
+    return is_before(a, b) == is_before(a, c) ? c : a;
+}
+
+static void split_last_pile(struct heap *heap, struct agenda *agenda)
+{
+    add_pile(heap, agenda);
+    struct pile *early = last_pile(agenda), *late = early - 1;
+    const uint32_t count = late->entries.count;
+    while (early->entries.capacity < count)
+        early->entries.items = heap_grow(heap, early->entries.items, &early->entries.capacity,
+                                         sizeof(struct appointment));
+    struct appointment *all = late->entries.items, *earlier = early->entries.items;
+    const struct appointment pivot =
+        median_of(all[count / 4], all[count / 2], all[count - count / 4]);
+    struct appointment *moved = earlier, *kept = all;
+    for (const struct appointment *entry = all; entry < all + count; entry++) {
+        const size_t is_early = precedence_of(entry) < precedence_of(&pivot);
+        memcpy(moved, entry, sizeof *entry); /* it stays in one of the two */
+        memmove(kept, entry, sizeof *entry);
+        moved += is_early;
+        kept += 1 - is_early;
+    }
+    early->entries.count = (uint32_t)(moved - earlier);
+    late->entries.count = (uint32_t)(kept - all);
+    early->floor = late->floor;
+    late->floor = pivot;
+}
+
+static void sort_last_pile_into_front(struct agenda *agenda)
+{
+    const struct pile *pile = last_pile(agenda);
+    struct appointment *front = agenda->front, waiting[AGENDA_FORESIGHT];
+    uint32_t count = 0;
+    memcpy(waiting, front, sizeof waiting);
+    for (uint32_t i = 0; i < pile->entries.count; i++)
+        if (holds(agenda, pile->entries.items[i]))
+            insert_in_order(front, count++, pile->entries.items[i]);
+    memcpy(front + count, waiting, sizeof waiting);
+    agenda->front_count += count;
+    agenda->piled -= pile->entries.count;
+    agenda->depth--;
+}
+
+const struct appointment *agenda_first(struct heap *heap, struct agenda *agenda)
+{
+    while (agenda->front_count && !holds(agenda, agenda->front[agenda->front_count - 1]))
+        agenda->front_count--;
+    while (agenda->front_count < AGENDA_FORESIGHT && agenda->depth) {
+        if (last_pile(agenda)->entries.count > SMALL_PILE)
+            split_last_pile(heap, agenda);
+        else
+            sort_last_pile_into_front(agenda);
+    }
+    return agenda_foresee(agenda, 0);
 }

@@ -5,104 +5,138 @@
 
 #define LEAST_SLOPE 1e-9 /* anything less is what rounding has left */
 
-enum { LOOKAHEAD = 4 };
+/* ---- Finding what a change affects ---- */
 
 static void find_resource(struct solver *solver, uint32_t id)
 {
-    struct resource *resource = &solver->resources.items[id];
-    resource->visit = solver->visit;
-    resource->fixed = resource->slope = 0;
-    resource->level = INFINITY;
+    solver->gauges.items[id] = (struct gauge){.is_found = true};
     *VECTOR_ADD(solver->heap, &solver->found_resources) = id;
 }
 
-static void find_flow(struct solver *solver, uint32_t id)
+static void follow_resource(struct solver *solver, uint32_t id)
 {
-    struct flow *flow = flow_at(solver, id);
-    flow->visit = solver->visit;
-    flow->next_rate = flow->next_direct = -1;
-    *VECTOR_ADD(solver->heap, &solver->found_flows) = id;
-    for (const struct use *use = flow->uses.items; use < flow->uses.items + flow->uses.count;
-         use++) {
+    struct resource *resource = &solver->resources.items[id];
+    resource->is_dirty = false;
+    resource->level = INFINITY;
+    solver->gauges.items[id].room = resource->capacity;
+    weed_members(solver, resource);
+    for (uint32_t m = 0; m < resource->members.count; m++) {
+        const uint32_t flow = resource->members.items[m].flow;
+        if (solver->marks.items[flow].claim != NO_INDEX)
+            continue;
+        solver->marks.items[flow].claim = solver->claims.count;
+        *VECTOR_ADD(solver->heap, &solver->claims) =
+            (struct claim){.rate = -1, .direct_rate = -1, .flow = flow};
+    }
+}
+
+static void follow_claim(struct solver *solver, struct claim *claim)
+{
+    const struct flow *flow = flow_at(solver, claim->flow);
+    claim->limit = flow->limit;
+    claim->cause = flow->limit_cause;
+    claim->first_use = solver->claimed_uses.count;
+    for (const struct use *use = uses_of(flow), *end = use + flow->use_count; use < end; use++) {
         if (!is_contended(solver, use->resource))
             continue;
-        struct resource *resource = &solver->resources.items[use->resource];
-        if (resource->visit != solver->visit)
+        struct gauge *gauge = &solver->gauges.items[use->resource];
+        if (!gauge->is_found)
             find_resource(solver, use->resource);
-        resource->slope += use->direct;
+        gauge->slope += use->direct;
+        *VECTOR_ADD(solver->heap, &solver->claimed_uses) = *use;
+    }
+    claim->end_use = solver->claimed_uses.count;
+}
+
+static void follow_resources_from(struct solver *solver, uint32_t first)
+{
+    const struct resource *resources = solver->resources.items;
+    const uint32_t *found = solver->found_resources.items, count = solver->found_resources.count;
+    for (uint32_t i = first; i < count; i++) {
+        if (i + 2 * LOOKAHEAD < count) {
+            __builtin_prefetch(&resources[found[i + 2 * LOOKAHEAD]]);
+            __builtin_prefetch(resources[found[i + LOOKAHEAD]].members.items);
+        }
+        follow_resource(solver, found[i]);
+    }
+}
+
+static void follow_claims_from(struct solver *solver, uint32_t first)
+{
+    struct claim *claims = solver->claims.items;
+    for (uint32_t i = first, count = solver->claims.count; i < count; i++) {
+        if (i + LOOKAHEAD < count)
+            prefetch_bytes(flow_at(solver, claims[i + LOOKAHEAD].flow), sizeof(struct flow));
+        follow_claim(solver, &claims[i]);
     }
 }
 
 static void find_affected(struct solver *solver)
 {
-    solver->visit++;
-    solver->found_flows.count = solver->found_resources.count = 0;
-    while (solver->dirty.count) {
-        const uint32_t id = solver->dirty.items[--solver->dirty.count];
-        solver->resources.items[id].is_dirty = false;
-        find_resource(solver, id);
-    }
-    for (uint32_t i = 0; i < solver->found_resources.count; i++) {
-        const struct resource *resource =
-            &solver->resources.items[solver->found_resources.items[i]];
-        const struct member *members = resource->members.items;
-        for (uint32_t m = 0, count = resource->members.count; m < count; m++) {
-            if (m + 2 * LOOKAHEAD < count) {
-                prefetch_bytes(flow_at(solver, members[m + 2 * LOOKAHEAD].flow),
-                               sizeof(struct flow));
-                __builtin_prefetch(flow_at(solver, members[m + LOOKAHEAD].flow)->uses.items);
-            }
-            if (flow_at(solver, members[m].flow)->visit != solver->visit)
-                find_flow(solver, members[m].flow);
-        }
+    solver->claims.count = solver->claimed_uses.count = solver->found_resources.count = 0;
+    while (solver->dirty.count)
+        find_resource(solver, solver->dirty.items[--solver->dirty.count]);
+    for (uint32_t followed = 0; followed < solver->found_resources.count;) {
+        const uint32_t known_claims = solver->claims.count;
+        follow_resources_from(solver, followed);
+        followed = solver->found_resources.count;
+        follow_claims_from(solver, known_claims);
     }
 }
+
+static void forget_affected(struct solver *solver)
+{
+    for (uint32_t i = 0; i < solver->claims.count; i++)
+        solver->marks.items[solver->claims.items[i].flow].claim = NO_INDEX;
+    for (uint32_t i = 0; i < solver->found_resources.count; i++)
+        solver->gauges.items[solver->found_resources.items[i]].is_found = false;
+    agenda_clear(&solver->levels);
+}
+
+/* ---- Filling ---- */
 
 /* The rate at which the resource will be full, as things stand. */
-static double level_of(const struct resource *resource)
+static double level_of(const struct solver *solver, uint32_t resource)
 {
-    return resource->slope > LEAST_SLOPE ? (resource->capacity - resource->fixed) / resource->slope
-                                         : INFINITY;
+    const struct gauge *gauge = &solver->gauges.items[resource];
+    return gauge->slope > LEAST_SLOPE ? gauge->room / gauge->slope : INFINITY;
 }
 
-static double weight_now(const struct flow *flow, const struct use *use)
+static struct claim *claim_of(const struct solver *solver, struct member member)
 {
-    return flow->next_direct < 0 ? use->direct : use->detour;
+    return &solver->claims.items[solver->marks.items[member.flow].claim];
 }
 
 /* This only raises the levels of resources, so their entries in `levels` may stay too low. */
-static void freeze(struct solver *solver, struct flow *flow, double rate, uint8_t cause)
+static void freeze(struct solver *solver, struct claim *claim, double rate)
 {
-    for (const struct use *use = flow->uses.items; use < flow->uses.items + flow->uses.count;
-         use++) {
-        if (!is_contended(solver, use->resource))
-            continue;
-        struct resource *resource = &solver->resources.items[use->resource];
-        resource->slope -= weight_now(flow, use);
-        resource->fixed += weight_now(flow, use) * rate;
+    const bool is_direct = claim->direct_rate < 0;
+    for (uint32_t i = claim->first_use; i < claim->end_use; i++) {
+        const struct use *use = &solver->claimed_uses.items[i];
+        struct gauge *gauge = &solver->gauges.items[use->resource];
+        const double weight = is_direct ? use->direct : use->detour;
+        gauge->slope -= weight;
+        gauge->room -= weight * rate;
     }
-    flow->next_rate = rate;
-    flow->cause = cause;
-    if (flow->next_direct < 0)
-        flow->next_direct = rate;
+    claim->rate = rate;
+    if (is_direct)
+        claim->direct_rate = rate;
 }
 
-static void start_detour(struct solver *solver, struct flow *flow, double rate)
+static void start_detour(struct solver *solver, struct claim *claim, double rate)
 {
-    for (const struct use *use = flow->uses.items; use < flow->uses.items + flow->uses.count;
-         use++) {
-        if (!is_contended(solver, use->resource))
-            continue;
-        struct resource *resource = &solver->resources.items[use->resource];
+    for (uint32_t i = claim->first_use; i < claim->end_use; i++) {
+        const struct use *use = &solver->claimed_uses.items[i];
+        struct gauge *gauge = &solver->gauges.items[use->resource];
         const double change = (double)use->detour - use->direct;
-        resource->slope += change;
-        resource->fixed -= change * rate;
-        if (change > 0 && !resource->has_steepened) {
-            resource->has_steepened = true;
+        gauge->slope += change;
+        gauge->room += change * rate;
+        if (change > 0 && !gauge->has_steepened) {
+            gauge->has_steepened = true;
             *VECTOR_ADD(solver->heap, &solver->steepened) = use->resource;
         }
     }
-    flow->next_direct = rate;
+    claim->direct_rate = rate;
 }
 
 /* Returns how many flows it froze. */
@@ -111,20 +145,22 @@ static uint32_t fill(struct solver *solver, struct resource *resource, double ra
     uint32_t frozen = 0;
     resource->level = rate;
     for (uint32_t m = 0; m < resource->members.count; m++) {
-        struct flow *flow = flow_at(solver, resource->members.items[m].flow);
-        if (flow->next_rate >= 0)
+        const struct member member = resource->members.items[m];
+        struct claim *claim = claim_of(solver, member);
+        if (claim->rate >= 0)
             continue;
-        if (flow->uses.items[resource->members.items[m].use].detour > 0) {
-            freeze(solver, flow, rate, resource->cause);
+        if (!member.can_detour) {
+            freeze(solver, claim, rate);
+            claim->cause = resource->cause;
             frozen++;
-        } else if (flow->next_direct < 0) {
-            start_detour(solver, flow, rate);
+        } else if (claim->direct_rate < 0) {
+            start_detour(solver, claim, rate);
         }
     }
     while (solver->steepened.count) {
         const uint32_t id = solver->steepened.items[--solver->steepened.count];
-        solver->resources.items[id].has_steepened = false;
-        agenda_set(solver->heap, &solver->levels, id, level_of(&solver->resources.items[id]));
+        solver->gauges.items[id].has_steepened = false;
+        agenda_set(solver->heap, &solver->levels, id, level_of(solver, id));
     }
     return frozen;
 }
@@ -133,18 +169,33 @@ static uint32_t fill(struct solver *solver, struct resource *resource, double ra
 static double meet_limits(struct solver *solver, double rate, uint32_t *rising)
 {
     double next = INFINITY;
-    for (uint32_t i = 0; i < solver->found_flows.count; i++) {
-        struct flow *flow = flow_at(solver, solver->found_flows.items[i]);
-        if (flow->next_rate >= 0)
+    for (uint32_t i = 0; i < solver->claims.count; i++) {
+        struct claim *claim = &solver->claims.items[i];
+        if (claim->rate >= 0)
             continue;
-        if (flow->limit <= rate) {
-            freeze(solver, flow, flow->limit, flow->limit_cause);
+        if (claim->limit <= rate) {
+            freeze(solver, claim, claim->limit);
             --*rising;
         } else {
-            next = MIN(next, flow->limit);
+            next = MIN(next, claim->limit);
         }
     }
     return next;
+}
+
+/* Each step reads what the step before it asked for, two resources earlier. */
+static void prefetch_for_coming_fills(const struct solver *solver)
+{
+    const struct appointment *coming = agenda_foresee(&solver->levels, 6);
+    if (!coming)
+        return;
+    __builtin_prefetch(&solver->resources.items[coming->id]);
+    __builtin_prefetch(&solver->gauges.items[coming->id]);
+    __builtin_prefetch(
+        solver->resources.items[agenda_foresee(&solver->levels, 4)->id].members.items);
+    const struct resource *next = &solver->resources.items[agenda_foresee(&solver->levels, 2)->id];
+    for (uint32_t m = 0; m < MIN(next->members.count, 2 * LOOKAHEAD); m++)
+        __builtin_prefetch(claim_of(solver, next->members.items[m]));
 }
 
 void find_fair_shares(struct solver *solver)
@@ -154,28 +205,29 @@ void find_fair_shares(struct solver *solver)
     for (uint32_t i = 0; i < solver->found_resources.count; i++) {
         const uint32_t id = solver->found_resources.items[i];
         if (is_contended(solver, id))
-            agenda_set(solver->heap, levels, id, level_of(&solver->resources.items[id]));
+            agenda_set(solver->heap, levels, id, level_of(solver, id));
     }
-    uint32_t rising = solver->found_flows.count;
+    uint32_t rising = solver->claims.count;
     double rate = 0, limit = meet_limits(solver, 0, &rising);
     while (rising) {
-        if (!levels->entries.count || levels->entries.items[0].key >= limit) {
+        const struct appointment *first = agenda_first(solver->heap, levels);
+        if (!first || first->key >= limit) {
             rate = limit;
             limit = meet_limits(solver, rate, &rising);
             continue;
         }
-        const struct appointment first = levels->entries.items[0];
-        struct resource *resource = &solver->resources.items[first.id];
-        const double level = level_of(resource);
-        if (level > first.key * (1 + 1e-12) && level < INFINITY) {
-            agenda_set(solver->heap, levels, first.id, level);
+        prefetch_for_coming_fills(solver);
+        const uint32_t id = first->id;
+        const double level = level_of(solver, id);
+        if (level > first->key * (1 + 1e-12) && level < INFINITY) {
+            agenda_set(solver->heap, levels, id, level);
             continue;
         }
-        agenda_remove(levels, first.id);
+        agenda_remove(levels, id);
         if (level < INFINITY) {
             rate = MAX(rate, level);
-            rising -= fill(solver, resource, rate);
+            rising -= fill(solver, &solver->resources.items[id], rate);
         }
     }
-    agenda_clear(levels);
+    forget_affected(solver);
 }

@@ -10,16 +10,30 @@ uint32_t line_named(struct lines *lines, struct key name, int from, int to)
         return known - 1;
     const bool is_remote = wires->network.seats[from].node != wires->network.seats[to].node;
     const struct line line = {
+        .name = name,
         .first = NO_INDEX,
         .last = NO_INDEX,
         .recent = NO_INDEX,
         .first_credit = NO_INDEX,
         .wire = is_remote ? wire_between(wires, from, to, WIRE_SENT) : NO_INDEX,
         .waiters = NO_INDEX,
+        .successors = {NO_INDEX, NO_INDEX},
     };
     *VECTOR_ADD(&wires->heap, &lines->lines) = line;
     index_put(&wires->heap, &lines->index, name, lines->lines.count);
     return lines->lines.count - 1;
+}
+
+void line_prefetch(const struct lines *lines, const struct line *line, enum direction way)
+{
+    if (line->successors[way] != NO_INDEX)
+        prefetch_bytes(line_at(lines, line->successors[way]), sizeof *line);
+    if (line->wire != NO_INDEX)
+        prefetch_bytes(&lines->wires->wires.items[line->wire], sizeof(struct wire));
+    if (way == OUTWARD && line->first_credit != NO_INDEX)
+        __builtin_prefetch(&lines->credits.items[line->first_credit]);
+    if (way == INWARD && line->first != NO_INDEX)
+        prefetch_bytes(message_at(lines->wires, line->first), sizeof(struct message));
 }
 
 void line_add(struct lines *lines, struct line *line, uint32_t message)

@@ -12,12 +12,15 @@ struct credit {
 };
 
 struct line {
+    struct key name;
     uint64_t highest, consumed;   /* numbers that have arrived, and that have been removed */
     uint32_t first, last, recent; /* its messages, and the one that was found last */
     uint32_t first_credit, last_credit;
     uint32_t held, posts; /* bytes and cells of the mailbox, as far as the sender knows */
     uint32_t wire;        /* NO_INDEX within a node */
     uint32_t waiters;     /* the player's */
+    uint32_t
+        successors[DIRECTIONS]; /* what its sender and its receiver turned to next, last time */
 };
 
 /* Starts as zeros, but for `wires`. */
@@ -36,6 +39,9 @@ static inline struct line *line_at(const struct lines *lines, uint32_t id)
 
 /* `from` and `to` are ranks. */
 uint32_t line_named(struct lines *lines, struct key name, int from, int to);
+
+/* Starts to fetch what the sender or the receiver will need on the line, and its successor. */
+void line_prefetch(const struct lines *lines, const struct line *line, enum direction way);
 
 /* Keeps a message that has arrived. */
 void line_add(struct lines *lines, struct line *line, uint32_t message);

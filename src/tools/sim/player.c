@@ -8,9 +8,6 @@
 
 enum { TASKS_PER_REPORT = 1 << 14 };
 
-/* Marks the owner of a flow that is only a stream's alarm. */
-#define ALARM (UINT32_C(1) << 31)
-
 static void make_ready(struct player *player, uint32_t stream)
 {
     *VECTOR_ADD(&player->wires.heap, &player->ready) = stream;
@@ -77,8 +74,7 @@ static void fetch(struct player *player, struct runner *runner)
     if (player->timed)
         time_of_task(player, runner)->begin = nanoseconds(runner);
     if (++player->played % TASKS_PER_REPORT == 0 && setup->progress)
-        setup->progress("simulating", player->played, anax_recording_tasks(player->recording),
-                        setup->context);
+        setup->progress("simulating", player->played, player->tasks, setup->context);
 }
 
 /* Streams of one process share its wires, which must get their messages in the order of time. */
@@ -149,25 +145,6 @@ static void find_owners(struct player *player)
     }
 }
 
-/* Virtual rank r runs on stream r, and it is about to get a message. */
-static void prefetch_for(const struct player *player, const struct wire *wire)
-{
-    const struct flow *flow = flow_at(&player->wires.solver, wire->flow);
-    prefetch_bytes(message_at(&player->wires, wire->first), sizeof(struct message));
-    prefetch_bytes(message_at(&player->wires, wire->last), sizeof(struct message));
-    __builtin_prefetch(flow->uses.items);
-    if (!flow->is_running || (uint32_t)wire->to >= player->recording->stream_count)
-        return;
-    const struct runner *runner = &player->runners[wire->to];
-    prefetch_bytes(runner, sizeof *runner);
-    __builtin_prefetch(&player->wires.network.seats[wire->to]);
-    __builtin_prefetch(runner->cursor.task.operands);
-    if (runner->recent[INWARD].line != NO_INDEX)
-        __builtin_prefetch(line_at(&player->lines, runner->recent[INWARD].line));
-    if (runner->recent[OUTWARD].line != NO_INDEX)
-        __builtin_prefetch(line_at(&player->lines, runner->recent[OUTWARD].line));
-}
-
 static anax_status simulate(struct wires *wires)
 {
     struct player *player = CONTAINER_OF(wires, struct player, wires);
@@ -187,7 +164,7 @@ static anax_status simulate(struct wires *wires)
             flow_destroy(&wires->solver, flow);
             make_ready(player, owner & ~ALARM);
         } else {
-            prefetch_for(player, &wires->wires.items[owner]);
+            prefetch_for_coming_events(player);
             wire_resume(wires, owner);
         }
     }
@@ -230,7 +207,8 @@ static anax_status open_runners(struct player *player)
     for (uint32_t i = 0; i < recording->stream_count; i++) {
         struct runner *runner = &player->runners[i];
         runner->rank = player->reading.rank_of_process[recording->streams[i].process];
-        runner->recent[OUTWARD].line = runner->recent[INWARD].line = NO_INDEX;
+        runner->recent[OUTWARD] = runner->recent[INWARD] = NO_INDEX;
+        runner->expected[OUTWARD] = runner->expected[INWARD] = NO_INDEX;
         if (runner->rank < 0)
             runner->phase = PHASE_ENDED; /* its process is no rank */
         player->has_parallel_streams |= recording->streams[i].is_queue;
@@ -244,7 +222,7 @@ static anax_status make_room_for_times(struct player *player)
 {
     const anax_recording *recording = player->recording;
     enum { BYTES_PER_TASK = sizeof(struct recorded_time) + sizeof(struct signal) };
-    TRY(check_memory(player->setup, (double)anax_recording_tasks(recording) * BYTES_PER_TASK));
+    TRY(check_memory(player->setup, (double)player->tasks * BYTES_PER_TASK));
     player->timed = calloc(recording->stream_count + 1, sizeof *player->timed);
     if (!player->timed)
         return OUT_OF_MEMORY("the timeline");
@@ -293,7 +271,8 @@ anax_status anax_simulate_recording(const anax_sim_setup *setup, const anax_reco
     struct player player = {.wires.deliver = deliver,
                             .lines.wires = &player.wires,
                             .setup = setup,
-                            .recording = recording};
+                            .recording = recording,
+                            .tasks = anax_recording_tasks(recording)};
     const anax_status status = play(&player, prediction);
     for (uint32_t i = 0; i < recording->stream_count; i++) {
         if (player.runners)

@@ -9,23 +9,22 @@
 #include "tools/sim/lines.h"
 #include "tools/trace/reading.h"
 
-enum phase { PHASE_FETCH, PHASE_AWAIT, PHASE_WORK, PHASE_SIGNAL, PHASE_ENDED };
+/* Marks the owner of a flow that is only a stream's alarm. */
+#define ALARM (UINT32_C(1) << 31)
 
-struct named_line {
-    struct key name;
-    uint32_t line;
-};
+enum phase { PHASE_FETCH, PHASE_AWAIT, PHASE_WORK, PHASE_SIGNAL, PHASE_ENDED };
 
 struct runner {
     struct moment clock;
     enum phase phase;
     int rank;
-    uint32_t line;        /* of its task */
-    uint32_t pending;     /* messages that must arrive before it goes on */
-    uint32_t next_waiter; /* on that line */
-    uint8_t cause;        /* of its last delay */
-    uint64_t entry;       /* of its queue, that it is running */
-    struct named_line recent[DIRECTIONS];
+    uint32_t line;                 /* of its task */
+    uint32_t pending;              /* messages that must arrive before it goes on */
+    uint32_t next_waiter;          /* on that line */
+    uint8_t cause;                 /* of its last delay */
+    uint64_t entry;                /* of its queue, that it is running */
+    uint32_t recent[DIRECTIONS];   /* the last lines of channels that it used, or NO_INDEX */
+    uint32_t expected[DIRECTIONS]; /* their successors */
     struct task_cursor cursor;
 };
 
@@ -39,7 +38,7 @@ struct player {
     int *rank_of_memory;    /* negative if it is not known */
     VECTOR(uint32_t) ready;
     bool has_parallel_streams;
-    uint64_t played;
+    uint64_t tasks, played;
     const char *algorithm;
     struct recorded_stream *timed; /* copies of the streams, if there is to be a timeline */
 };
@@ -62,5 +61,8 @@ void task_signal(struct player *player, struct runner *runner);
 
 /* Signals that the queue's present entry is done. */
 void finish_entry(struct player *player, struct runner *runner);
+
+/* Once for each event. It changes nothing but the speed. */
+void prefetch_for_coming_events(const struct player *player);
 
 #endif

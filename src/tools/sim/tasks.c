@@ -18,6 +18,13 @@ static uint32_t own_line(struct player *player, const struct runner *runner, enu
     return line_named(&player->lines, (struct key){kind, object}, runner->rank, runner->rank);
 }
 
+static bool is_named(const struct lines *lines, uint32_t id, struct key name)
+{
+    return id != NO_INDEX && line_at(lines, id)->name.high == name.high &&
+           line_at(lines, id)->name.low == name.low;
+}
+
+/* Streams go round their peers in the same order again and again, which spares most look-ups. */
 static uint32_t channel_line(struct player *player, struct runner *runner, enum line_kind kind,
                              enum direction way)
 {
@@ -25,16 +32,24 @@ static uint32_t channel_line(struct player *player, struct runner *runner, enum 
     const uint32_t own = (uint32_t)task->rank, peer = (uint32_t)task->peer;
     const struct key name = {key_pair(task->comm, (uint32_t)(uint8_t)task->lane << 16 |
                                                       (uint32_t)task->index << 8 | kind),
-                             way == OUTWARD ? key_pair(own, peer) : key_pair(peer, own)};
-    struct named_line *recent = &runner->recent[way];
-    if (recent->line == NO_INDEX || recent->name.high != name.high ||
-        recent->name.low != name.low) {
+                             key_pair(way == OUTWARD ? own : peer, way == OUTWARD ? peer : own)};
+    struct lines *lines = &player->lines;
+    const uint32_t recent = runner->recent[way];
+    uint32_t id = runner->expected[way];
+    if (!is_named(lines, id, name)) {
+        if (is_named(lines, recent, name))
+            return recent;
         const int other = peer_of(player, task);
-        recent->name = name;
-        recent->line = way == OUTWARD ? line_named(&player->lines, name, runner->rank, other)
-                                      : line_named(&player->lines, name, other, runner->rank);
+        id = way == OUTWARD ? line_named(lines, name, runner->rank, other)
+                            : line_named(lines, name, other, runner->rank);
+        if (recent != NO_INDEX)
+            line_at(lines, recent)->successors[way] = id;
     }
-    return recent->line;
+    runner->recent[way] = id;
+    runner->expected[way] = line_at(lines, id)->successors[way];
+    if (runner->expected[way] != NO_INDEX)
+        line_prefetch(lines, line_at(lines, runner->expected[way]), way);
+    return id;
 }
 
 static uint32_t notify_line(struct player *player, struct runner *runner, enum direction way)
