@@ -59,14 +59,14 @@ static const struct {
     } figure;
 } differences[] = {
     /* Fitted to runs on 16, 32 and 100 nodes; docs/simulation.md has the command. */
-    {"lumi-g", ANAX_RANK2_LATENCY, MEASURED(67.56e-9)},
-    {"lumi-g", ANAX_RANK3_LATENCY, MEASURED(236.7e-9)},
-    {"lumi-g", ANAX_INJECTION_LATENCY, MEASURED(3.021e-6)},
-    {"lumi-g", ANAX_PROCESS_RATE, MEASURED(12.91e9)},
-    {"lumi-g", ANAX_MESSAGE_COST, MEASURED(1.166e-6)},
+    {"lumi-g", ANAX_RANK2_LATENCY, MEASURED(71.29e-9)},
+    {"lumi-g", ANAX_RANK3_LATENCY, MEASURED(893.0e-9)},
+    {"lumi-g", ANAX_INJECTION_LATENCY, MEASURED(3.004e-6)},
+    {"lumi-g", ANAX_PROCESS_RATE, MEASURED(14.92e9)},
+    {"lumi-g", ANAX_MESSAGE_COST, MEASURED(1.165e-6)},
     {"lumi-g", ANAX_EAGER_BYTES, MEASURED(192)},
-    {"lumi-g", ANAX_COPY_RATE, MEASURED(8.450e9)},
-    {"lumi-g", ANAX_REDUCE_RATE, MEASURED(2.930e9)},
+    {"lumi-g", ANAX_COPY_RATE, MEASURED(6.473e9)},
+    {"lumi-g", ANAX_REDUCE_RATE, MEASURED(2.993e9)},
 };
 
 struct figures figures_of_family(anax_family family)
