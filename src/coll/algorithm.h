@@ -2,6 +2,8 @@
 #ifndef ANAX_COLL_ALGORITHM_H
 #define ANAX_COLL_ALGORITHM_H
 
+#include "coll/network/atlas.h"
+#include "coll/network/model.h"
 #include "coll/steps/team.h"
 
 /* Only values that all ranks have agreed on, and only whole numbers, so that all choose alike. */
@@ -15,31 +17,18 @@ struct problem {
     uint64_t tiers; /* levels of the hierarchy */
     uint64_t group; /* ranks in one of its groups */
     bool is_cube;   /* the ranks are a power of two */
-    bool spans_hosts;
     anax_collective collective;
-    uint64_t post_limit, remote_limit;
+    uint64_t post_limit, remote_limit, work_bytes; /* as in a team */
+    struct census hosts, groups;
     const struct atlas *atlas;
+    const struct network *network;
 };
 
-/* Who talks to whom. */
-enum spread_of_peers { ALL_TO_ALL, IN_PAIRS, ROUND_A_RING, AT_THE_ROOT };
-
-/* What the busiest rank does. */
+/* What the busiest rank does on one host. */
 struct cost {
     uint64_t rounds;   /* waits for a peer, one after another */
     uint64_t messages; /* posts and takes */
     uint64_t bytes;    /* copied or reduced */
-    uint64_t sent;     /* to peers, or received from them if that is more */
-    enum spread_of_peers spread;
-};
-
-/* The same across hosts. */
-struct load {
-    uint64_t local_rounds, local_messages, copied;
-    uint64_t rounds, posts; /* on the network */
-    /* The most bytes that leave or enter one rank and one host, and that go from a group to
-     * another. */
-    uint64_t rank_bytes, host_bytes, group_bytes;
 };
 
 /* Every rank posts a block to every other, all at once. */
@@ -60,28 +49,20 @@ struct cost cost_of_vector_on_tree(const struct problem *p);
 /* The same along a chain. */
 struct cost cost_of_chain(const struct problem *p);
 
-/* What a rank sends in `passes` halvings or doublings. Ranks beyond a power of two first hand over
- * their whole vector, or get it at the end. */
-static inline uint64_t cube_bytes(const struct problem *problem, uint64_t passes)
-{
-    return passes * (problem->bytes - problem->block + (problem->is_cube ? 0 : problem->bytes));
-}
-
 enum algorithm_flags {
     KEEPS_ORDER = ANAX_KEEPS_ORDER,
-    ROUNDS_ONCE = 2,  /* f16 and bf16 stay in f32 until the end */
-    STAYS_NEAR = 4,   /* most of its traffic is between neighbouring ranks */
-    FOR_ONE_HOST = 8, /* across hosts another does the same better, so it is not chosen there */
+    ROUNDS_ONCE = 2, /* f16 and bf16 stay in f32 until the end */
+    STAYS_NEAR = 4,  /* most of its traffic is between neighbouring ranks */
 };
 
 struct algorithm {
     const char *name;
     /* The team is the whole communicator, of two ranks or more. */
     anax_status (*run)(const struct team *team, const anax_arguments *arguments);
+    /* Where one of these is NULL, the algorithm is not chosen: another does the same better. */
     struct cost (*cost)(const struct problem *problem);
+    uint64_t (*ns_across_hosts)(const struct problem *problem);
     unsigned flags;
-    /* In place of `cost`, for one that follows the network. On one host it is not chosen. */
-    struct load (*load)(const struct problem *problem);
 };
 
 #endif

@@ -10,6 +10,12 @@ enum { HANDOVER_NS = 2500 };
  * block at which agreeing on shareable memory pays. */
 #define UNKNOWN_BLOCK_BYTES (256 * KIB)
 
+/* Across hosts, a larger call chooses as one of this size. */
+#define LARGEST_COSTED (256 * GIB)
+
+/* A product with 2^64 over it has well mixed high bits. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 /* The estimate for an algorithm that is not to be chosen. */
 #define NEVER UINT64_MAX
 
@@ -52,51 +58,34 @@ static struct problem problem_of(const struct placement *placement, anax_collect
         .tiers = tiers,
         .group = group,
         .is_cube = (ranks & (ranks - 1)) == 0,
-        .spans_hosts = placement->hosts > 1,
         .collective = collective,
         .post_limit = placement->post_limit,
         .remote_limit = placement->remote_limit,
+        .work_bytes = placement->work_bytes,
+        .hosts = placement->atlas->hosts,
+        .groups = placement->atlas->groups,
         .atlas = placement->atlas,
     };
 }
 
-static uint64_t host_ns(const struct selector *selector, uint64_t rounds, uint64_t messages,
-                        uint64_t bytes)
+static uint64_t local_trip_ns(const struct selector *selector)
 {
-    const struct tuning *tuning = selector->policy.tuning;
-    const uint64_t round_ns = selector->placement.cpus ? HANDOVER_NS : tuning->latency_ns;
-    return rounds * round_ns + messages * tuning->latency_ns / 4 +
-           MIN(bytes, (uint64_t)1 << 50) * 1000 / tuning->bytes_per_us;
-}
-
-static uint64_t estimate_across_hosts(const struct selector *selector,
-                                      const struct algorithm *algorithm,
-                                      const struct problem *problem)
-{
-    if (algorithm->flags & FOR_ONE_HOST)
-        return NEVER;
-    const struct load load = load_of(algorithm, problem);
-    /* About half of the copying is done while the network is busy. More is, where a cube swaps
-     * many posts at a time over a network that is about as fast as memory. */
-    const bool overlaps_well =
-        problem->is_cube && problem->bytes >= 4 * problem->remote_limit && !algorithm->load &&
-        algorithm->cost(problem).spread == IN_PAIRS &&
-        2 * selector->placement.network.rank_rate >= selector->policy.tuning->bytes_per_us;
-    return network_ns(&selector->placement.network, &load) +
-           host_ns(selector, load.local_rounds, load.local_messages,
-                   overlaps_well ? load.copied / 3 : load.copied / 2);
+    return selector->placement.cpus ? HANDOVER_NS : selector->policy.tuning->latency_ns;
 }
 
 static uint64_t estimate_ns(const struct selector *selector, const struct algorithm *algorithm,
                             const struct problem *problem)
 {
     const struct placement *placement = &selector->placement;
+    const struct tuning *tuning = selector->policy.tuning;
     if (placement->hosts > 1)
-        return estimate_across_hosts(selector, algorithm, problem);
+        return algorithm->ns_across_hosts ? algorithm->ns_across_hosts(problem) : NEVER;
     if (!algorithm->cost)
         return NEVER;
     const struct cost cost = algorithm->cost(problem);
-    const uint64_t ns = host_ns(selector, cost.rounds, cost.messages, cost.bytes);
+    const uint64_t ns = cost.rounds * local_trip_ns(selector) +
+                        cost.messages * tuning->latency_ns / 4 +
+                        MIN(cost.bytes, (uint64_t)1 << 50) * 1000 / tuning->bytes_per_us;
     /* With many ranks, traffic that ignores locality crosses caches and competes for their links.
      */
     const bool strays = placement->caches > 1 && placement->ranks > LARGEST_GROUP &&
@@ -112,27 +101,54 @@ static bool is_allowed(const struct policy *policy, anax_collective collective, 
     return !policy->is_deterministic && (!is_small_float || (choice_flags(choice) & ROUNDS_ONCE));
 }
 
-static struct choice cheapest(struct selector *selector, anax_collective collective, uint64_t bytes,
-                              bool is_small_float)
+/* Returns its index in the catalog, plus one. */
+static unsigned char find_cheapest(const struct selector *selector, anax_collective collective,
+                                   uint64_t bytes, bool is_small_float)
+{
+    struct network network = selector->placement.network;
+    network.local_trip_ns = local_trip_ns(selector);
+    network.local_message_ns = selector->policy.tuning->latency_ns / 4;
+    struct problem problem = problem_of(&selector->placement, collective, bytes);
+    problem.network = &network;
+    uint64_t least = NEVER;
+    unsigned char found = 0;
+    struct choice choice;
+    for (int index = 0; (choice = catalog_get(collective, index)).built_in; index++) {
+        const uint64_t ns = estimate_ns(selector, choice.built_in, &problem);
+        if (ns < least && is_allowed(&selector->policy, collective, is_small_float, choice)) {
+            least = ns;
+            found = (unsigned char)(index + 1);
+        }
+    }
+    return found;
+}
+
+static struct choice cheapest_on_host(struct selector *selector, anax_collective collective,
+                                      uint64_t bytes, bool is_small_float)
 {
     const int size_class = MIN(floor_log2(bytes | 1), SIZE_CLASSES - 1);
     _Atomic unsigned char *cached = &selector->cheapest[collective][is_small_float][size_class];
-    int known = load_relaxed(cached);
+    unsigned char known = load_relaxed(cached);
     if (!known) {
-        const struct problem problem =
-            problem_of(&selector->placement, collective, (uint64_t)1 << size_class);
-        uint64_t least = NEVER;
-        struct choice choice;
-        for (int index = 0; (choice = catalog_get(collective, index)).built_in; index++) {
-            const uint64_t ns = estimate_ns(selector, choice.built_in, &problem);
-            if (ns < least && is_allowed(&selector->policy, collective, is_small_float, choice)) {
-                least = ns;
-                known = index + 1;
-            }
-        }
-        store_relaxed(cached, (unsigned char)known);
+        known = find_cheapest(selector, collective, (uint64_t)1 << size_class, is_small_float);
+        store_relaxed(cached, known);
     }
     return catalog_get(collective, known - 1);
+}
+
+/* Here the best algorithm changes within a factor of two, so the exact size counts. */
+static struct choice cheapest_across_hosts(struct selector *selector, anax_collective collective,
+                                           uint64_t bytes, bool is_small_float)
+{
+    bytes = MIN(bytes, LARGEST_COSTED);
+    const uint64_t call = (bytes * COLLECTIVES + collective) * 2 + is_small_float;
+    _Atomic uint64_t *cached = &selector->recent[call * GOLDEN_RATIO >> (64 - RECENT_BITS)];
+    uint64_t known = load_relaxed(cached);
+    if (!known || known >> 8 != call) {
+        known = call << 8 | find_cheapest(selector, collective, bytes, is_small_float);
+        store_relaxed(cached, known);
+    }
+    return catalog_get(collective, (int)(known & 0xff) - 1);
 }
 
 struct choice select_anew(struct selector *selector, anax_collective collective, size_t count,
@@ -152,5 +168,7 @@ struct choice select_anew(struct selector *selector, anax_collective collective,
             is_allowed(policy, collective, is_small_float, rule->choice))
             return rule->choice;
     }
-    return cheapest(selector, collective, bytes, is_small_float);
+    return selector->placement.hosts > 1
+               ? cheapest_across_hosts(selector, collective, bytes, is_small_float)
+               : cheapest_on_host(selector, collective, bytes, is_small_float);
 }

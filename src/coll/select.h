@@ -17,12 +17,12 @@ struct policy {
 struct placement {
     int ranks, caches, hosts;
     int cpus; /* that they share; 0 if each has its own */
-    size_t post_limit, remote_limit;
+    size_t post_limit, remote_limit, work_bytes;
     const struct atlas *atlas;
     struct network network;
 };
 
-enum { SIZE_CLASSES = 48 };
+enum { SIZE_CLASSES = 48, RECENT_BITS = 6 };
 
 struct selector {
     struct policy policy;
@@ -34,6 +34,7 @@ struct selector {
         struct choice choice;
     } last[COLLECTIVES];
     _Atomic unsigned char cheapest[COLLECTIVES][2][SIZE_CLASSES]; /* an index plus one, or 0 */
+    _Atomic uint64_t recent[1 << RECENT_BITS]; /* across hosts: a call, and that in the low byte */
 };
 
 /* `count` is as in anax_comm_algorithm. Safe from any thread. A call that an operator makes

@@ -81,8 +81,9 @@ anax_status state_equip(anax_comm *comm, const void *policy)
         .cpus = roster->cpus,
         .post_limit = state->team.post_limit,
         .remote_limit = state->team.remote_limit,
+        .work_bytes = state->team.work_bytes,
         .atlas = state->atlas,
-        .network = network_of(roster->machine),
+        .network = network_of(roster->machine, state->selector.policy.tuning->bytes_per_us),
     };
     tuning_share(state->selector.policy.tuning);
     pthread_mutex_init(&state->lines.mutex, NULL);

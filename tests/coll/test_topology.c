@@ -255,7 +255,7 @@ static void choose(struct rank *self)
     expect_choice(deal(2, 2, 1), 16 * MIB, "recursive_doubling");
     expect_choice(deal(4, 4, 2), 16 * MIB, "dragonfly");
     expect_choice(deal(64, 8, 1), 8, "two_level");
-    expect_choice(deal(64, 8, 1), 16 * MIB, "two_level");
+    expect_choice(deal(64, 8, 1), 128 * KIB, "two_level");
     expect_choice(deal(256, 256, 4), 4 * MIB, "dragonfly");
 }
 

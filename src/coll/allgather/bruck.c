@@ -1,6 +1,7 @@
 /* Each rank holds a run of blocks that starts at its own, and doubles it in every step. Blocks go
  * straight to their places, so no rotation is needed at the end. */
 #include "coll/allgather/allgather.h"
+#include "coll/network/patterns.h"
 
 /* A run on its way to or from a peer. It may wrap around the end of the vector. */
 struct transit {
@@ -57,7 +58,16 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->steps, 3 * p->steps, 2 * p->bytes, p->peers * p->block, IN_PAIRS};
+    return (struct cost){p->steps, 3 * p->steps, 2 * p->bytes};
 }
 
-const struct algorithm allgather_bruck = {"bruck", run, cost, .flags = 0};
+/* A run that wraps is one post more. */
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    uint64_t ns = copy_ns(p, p->block) + p->network->message_ns;
+    for (uint64_t held = 1; held < p->ranks; held *= 2)
+        ns += exchange_ns(p, held, MIN(held, p->ranks - held) * p->block, COPYING);
+    return ns;
+}
+
+const struct algorithm allgather_bruck = {"bruck", run, cost, ns_across_hosts, .flags = 0};

@@ -1,5 +1,6 @@
 /* Ranks swap all that they have along each dimension of a hypercube. */
 #include "coll/allgather/allgather.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/cube.h"
 
 static size_t part_start(const void *blocks, const struct cube *cube, int corner)
@@ -27,8 +28,14 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     const uint64_t steps = p->steps + !p->is_cube;
-    return (struct cost){steps, 2 * steps + 1, (p->is_cube ? 2 : 3) * p->bytes, cube_bytes(p, 1),
-                         IN_PAIRS};
+    return (struct cost){steps, 2 * steps + 1, (p->is_cube ? 2 : 3) * p->bytes};
 }
 
-const struct algorithm allgather_recursive_doubling = {"recursive_doubling", run, cost, .flags = 0};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return copy_ns(p, p->block) + cube_of_blocks_ns(p, p->block, COPYING) +
+           cube_extras_ns(p, p->block, COPYING, p->bytes);
+}
+
+const struct algorithm allgather_recursive_doubling = {"recursive_doubling", run, cost,
+                                                       ns_across_hosts, .flags = 0};

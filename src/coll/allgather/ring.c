@@ -1,6 +1,7 @@
 /* Each block is passed on from neighbour to neighbour. */
 #include "coll/steps/ring.h"
 #include "coll/allgather/allgather.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/exchange.h"
 
 anax_status gather_round_ring(const struct team *all, void *recv, const struct blocks *blocks)
@@ -28,8 +29,12 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block, p->peers * p->block,
-                         ROUND_A_RING};
+    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block};
 }
 
-const struct algorithm allgather_ring = {"ring", run, cost, .flags = STAYS_NEAR};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return copy_ns(p, p->block) + ring_ns(p, p->block, COPYING);
+}
+
+const struct algorithm allgather_ring = {"ring", run, cost, ns_across_hosts, .flags = STAYS_NEAR};

@@ -6,6 +6,7 @@
  * same places, and it copies them out. A cache line thus makes one round trip between two cores. */
 #include "coll/allgather/allgather.h"
 #include "coll/allreduce/allreduce.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/fold.h"
 #include "coll/steps/share.h"
 
@@ -183,9 +184,13 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    const uint64_t copied =
-        (p->spans_hosts ? 8 : 5) * p->peers * p->block / 2; /* by mail, or not */
-    return (struct cost){2, 4 * p->peers, copied, 2 * p->peers * p->block, ALL_TO_ALL};
+    return (struct cost){2, 4 * p->peers, 5 * p->peers * p->block / 2};
 }
 
-const struct algorithm allreduce_direct = {"direct", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return all_pairs_ns(p, p->block, REDUCING) + all_pairs_ns(p, p->block, COPYING);
+}
+
+const struct algorithm allreduce_direct = {"direct", run, cost, ns_across_hosts,
+                                           .flags = KEEPS_ORDER | ROUNDS_ONCE};

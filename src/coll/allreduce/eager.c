@@ -1,5 +1,6 @@
 /* Every rank posts its whole vector to every other, and all of them reduce it all. One trip. */
 #include "coll/allreduce/allreduce.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/fold.h"
 
 static NOINLINE anax_status run_any(const struct team *team, const anax_arguments *arguments)
@@ -32,15 +33,21 @@ static FLATTEN anax_status run(const struct team *team, const anax_arguments *ar
     return anax_take_move(channel, &envelope, &move, team->stream);
 }
 
-/* Across hosts each chunk waits for the one before. Up to this size that does not show, and it
- * spares TCP the bursts that its pacing punishes. */
-#define LOCKSTEP_BYTES (4 * MIB)
-
 static struct cost cost(const struct problem *p)
 {
-    const bool stalls = p->spans_hosts && p->bytes > LOCKSTEP_BYTES;
-    return (struct cost){stalls ? p->bytes / p->post_limit : 1, 2 * p->peers,
-                         2 * p->peers * p->bytes, p->peers * p->bytes, ALL_TO_ALL};
+    return (struct cost){1, 2 * p->peers, 2 * p->peers * p->bytes};
 }
 
-const struct algorithm allreduce_eager = {"eager", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};
+/* Each chunk waits for the one before. Over TCP that does not show below this size, since it spares
+ * TCP the bursts that its pacing punishes. */
+#define LOCKSTEP_BYTES (8 * MIB)
+
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    const bool stalls = p->network->is_known || p->bytes >= LOCKSTEP_BYTES;
+    const uint64_t passes = stalls ? MAX(divide_up(p->bytes, p->post_limit), 1) : 1;
+    return product(passes, all_pairs_ns(p, p->bytes / passes, REDUCING));
+}
+
+const struct algorithm allreduce_eager = {"eager", run, cost, ns_across_hosts,
+                                          .flags = KEEPS_ORDER | ROUNDS_ONCE};

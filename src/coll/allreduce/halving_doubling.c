@@ -1,5 +1,6 @@
 /* A reduce-scatter by recursive halving, then an allgather by recursive doubling. */
 #include "coll/allreduce/allreduce.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/cube.h"
 
 static size_t part_start(const void *blocks, const struct cube *cube, int corner)
@@ -21,8 +22,14 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2 * p->steps, 4 * p->steps, (p->is_cube ? 4 : 6) * p->bytes,
-                         cube_bytes(p, 2), IN_PAIRS};
+    return (struct cost){2 * p->steps, 4 * p->steps, (p->is_cube ? 4 : 6) * p->bytes};
 }
 
-const struct algorithm allreduce_halving_doubling = {"halving_doubling", run, cost, .flags = 0};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return cube_of_vector_ns(p, REDUCING) + cube_of_vector_ns(p, COPYING) +
+           cube_extras_ns(p, p->bytes, REDUCING, p->bytes);
+}
+
+const struct algorithm allreduce_halving_doubling = {"halving_doubling", run, cost, ns_across_hosts,
+                                                     .flags = 0};

@@ -93,9 +93,9 @@ static struct cost cost(const struct problem *p)
 {
     const uint64_t links = p->tiers * (p->group - 1), pieces = 1 + p->bytes / PIECE_BYTES;
     if (p->bytes <= SHORT_BYTES)
-        return (struct cost){2 * p->tiers, 2 * links, .bytes = 2 * (links + 1) * p->bytes};
-    return (struct cost){4 * p->tiers * pieces, 7 * links * pieces, .bytes = 7 * p->bytes / 2};
+        return (struct cost){2 * p->tiers, 2 * links, 2 * (links + 1) * p->bytes};
+    return (struct cost){4 * p->tiers * pieces, 7 * links * pieces, 7 * p->bytes / 2};
 }
 
 const struct algorithm allreduce_hierarchical = {"hierarchical", run, cost,
-                                                 .flags = ROUNDS_ONCE | STAYS_NEAR | FOR_ONE_HOST};
+                                                 .flags = ROUNDS_ONCE | STAYS_NEAR};

@@ -15,8 +15,7 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2 * p->peers, 4 * p->peers, 4 * p->peers * p->block,
-                         2 * p->peers * p->block, ALL_TO_ALL};
+    return (struct cost){2 * p->peers, 4 * p->peers, 4 * p->peers * p->block};
 }
 
 const struct algorithm allreduce_pairwise = {"pairwise", run, cost, .flags = ROUNDS_ONCE};

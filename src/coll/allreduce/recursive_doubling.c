@@ -1,6 +1,7 @@
 /* Ranks swap their whole partial result along each dimension of a hypercube. Every operator is
  * commutative to the bit, so the two sides of a swap get the same. */
 #include "coll/allreduce/allreduce.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/cube.h"
 
 static anax_status run(const struct team *team, const anax_arguments *arguments)
@@ -24,10 +25,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     const uint64_t steps = p->steps + !p->is_cube;
-    /* The network idles while it reduces the whole vector, which tells over many steps. */
-    const uint64_t copied = (p->spans_hosts && steps > 2 ? 6 : 2) * steps * p->bytes;
-    return (struct cost){steps, 2 * steps + 1, copied, steps * p->bytes, IN_PAIRS};
+    return (struct cost){steps, 2 * steps + 1, 2 * steps * p->bytes};
 }
 
 const struct algorithm allreduce_recursive_doubling = {"recursive_doubling", run, cost,
-                                                       .flags = ROUNDS_ONCE};
+                                                       cube_allreduce_ns, .flags = ROUNDS_ONCE};

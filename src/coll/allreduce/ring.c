@@ -2,6 +2,7 @@
 #include "coll/steps/ring.h"
 #include "coll/allgather/allgather.h"
 #include "coll/allreduce/allreduce.h"
+#include "coll/network/patterns.h"
 #include "coll/reduce_scatter/reduce_scatter.h"
 
 static anax_status run(const struct team *team, const anax_arguments *arguments)
@@ -16,8 +17,12 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2 * p->peers, 4 * p->peers, 4 * p->peers * p->block,
-                         2 * p->peers * p->block, ROUND_A_RING};
+    return (struct cost){2 * p->peers, 4 * p->peers, 4 * p->peers * p->block};
 }
 
-const struct algorithm allreduce_ring = {"ring", run, cost, .flags = STAYS_NEAR};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return reduce_scatter_ring.ns_across_hosts(p) + ring_ns(p, p->block, COPYING);
+}
+
+const struct algorithm allreduce_ring = {"ring", run, cost, ns_across_hosts, .flags = STAYS_NEAR};

@@ -1,6 +1,7 @@
 /* A block that must go d places on travels by the bits of d, with others, so there are only log2(n)
  * messages. Works on a stripe of all blocks at a time: block d of the table has d places to go. */
 #include "coll/alltoall/alltoall.h"
+#include "coll/network/patterns.h"
 #include "coll/network/workspace.h"
 #include "coll/steps/exchange.h"
 
@@ -56,8 +57,19 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->steps, 2 * p->steps + p->ranks, (2 + 2 * p->steps) * p->bytes,
-                         p->steps * p->bytes / 2, IN_PAIRS};
+    return (struct cost){p->steps, 2 * p->steps + p->ranks, (2 + 2 * p->steps) * p->bytes};
 }
 
-const struct algorithm alltoall_bruck = {"bruck", run, cost, .flags = 0};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    const uint64_t stripes = workspace_stripes(p->block, p->steps + 1), width = p->block / stripes;
+    uint64_t ns = 0;
+    for (uint64_t bit = 1; bit < p->ranks; bit *= 2) {
+        const uint64_t rest = p->ranks % (2 * bit);
+        const uint64_t parcel = ((p->ranks - rest) / 2 + rest - MIN(rest, bit)) * width;
+        ns += exchange_ns(p, bit, parcel, COPYING) + copy_ns(p, 2 * parcel);
+    }
+    return product(stripes, ns) + copy_ns(p, 2 * p->bytes);
+}
+
+const struct algorithm alltoall_bruck = {"bruck", run, cost, ns_across_hosts, .flags = 0};

@@ -1,6 +1,7 @@
 /* Every rank gives every other its block, all at once: through mailboxes (eager), or after agreeing
  * to use shareable buffers in place (direct). */
 #include "coll/alltoall/alltoall.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/deal.h"
 
 static ALWAYS_INLINE anax_status run(const struct team *team, const anax_arguments *arguments,
@@ -17,9 +18,14 @@ DEFINE_EAGER_AND_DIRECT(run)
 
 static struct cost cost_direct(const struct problem *p)
 {
-    return (struct cost){3, 5 * p->peers, 3 * p->peers * p->block / 2, p->peers * p->block,
-                         ALL_TO_ALL};
+    return (struct cost){3, 5 * p->peers, 3 * p->peers * p->block / 2};
 }
 
-const struct algorithm alltoall_eager = {"eager", run_eager, cost_of_all_pairs, .flags = 0};
-const struct algorithm alltoall_direct = {"direct", run_direct, cost_direct, .flags = FOR_ONE_HOST};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return copy_ns(p, p->block) + all_pairs_ns(p, p->block, COPYING);
+}
+
+const struct algorithm alltoall_eager = {"eager", run_eager, cost_of_all_pairs, ns_across_hosts,
+                                         .flags = 0};
+const struct algorithm alltoall_direct = {"direct", run_direct, cost_direct, .flags = 0};

@@ -21,8 +21,7 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->ranks, 2 * p->peers, 2 * p->peers * p->block, p->peers * p->block,
-                         ALL_TO_ALL};
+    return (struct cost){p->ranks, 2 * p->peers, 2 * p->peers * p->block};
 }
 
 const struct algorithm alltoall_pairwise = {"pairwise", run, cost, .flags = 0};

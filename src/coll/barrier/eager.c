@@ -1,5 +1,6 @@
 /* Every rank signals every other. */
 #include "coll/barrier/barrier.h"
+#include "coll/network/patterns.h"
 
 static FLATTEN anax_status run(const struct team *team, const anax_arguments *arguments)
 {
@@ -9,7 +10,12 @@ static FLATTEN anax_status run(const struct team *team, const anax_arguments *ar
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){1, 2 * p->peers, 0, 0, ALL_TO_ALL};
+    return (struct cost){1, 2 * p->peers, 0};
 }
 
-const struct algorithm barrier_eager = {"eager", run, cost, .flags = 0};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return all_pairs_ns(p, 0, COPYING);
+}
+
+const struct algorithm barrier_eager = {"eager", run, cost, ns_across_hosts, .flags = 0};

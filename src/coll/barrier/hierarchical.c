@@ -12,8 +12,7 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){2 * p->tiers, 2 * p->tiers * (p->group - 1), .bytes = 0};
+    return (struct cost){2 * p->tiers, 2 * p->tiers * (p->group - 1), 0};
 }
 
-const struct algorithm barrier_hierarchical = {"hierarchical", run, cost,
-                                               .flags = STAYS_NEAR | FOR_ONE_HOST};
+const struct algorithm barrier_hierarchical = {"hierarchical", run, cost, .flags = STAYS_NEAR};

@@ -1,6 +1,7 @@
 /* The root gives its buffer to every rank: through mailboxes (eager), or after agreeing to use
  * shareable buffers in place (direct). */
 #include "coll/broadcast/broadcast.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/deal.h"
 
 static ALWAYS_INLINE anax_status run(const struct team *team, const anax_arguments *arguments,
@@ -40,16 +41,19 @@ static anax_status run_direct(const struct team *team, const anax_arguments *arg
 
 static struct cost cost_eager(const struct problem *p)
 {
-    return (struct cost){1, p->peers + 1, p->peers * p->bytes + p->chunk, p->peers * p->bytes,
-                         AT_THE_ROOT};
+    return (struct cost){1, p->peers + 1, p->peers * p->bytes + p->chunk};
 }
 
 static struct cost cost_direct(const struct problem *p)
 {
-    return (struct cost){3, 4 * p->peers, 3 * p->bytes / 4 + p->peers * p->bytes / 32,
-                         p->peers * p->bytes, AT_THE_ROOT};
+    return (struct cost){3, 4 * p->peers, 3 * p->bytes / 4 + p->peers * p->bytes / 32};
 }
 
-const struct algorithm broadcast_eager = {"eager", run_eager, cost_eager, .flags = 0};
-const struct algorithm broadcast_direct = {"direct", run_direct, cost_direct,
-                                           .flags = FOR_ONE_HOST};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return from_root_ns(p, p->bytes);
+}
+
+const struct algorithm broadcast_eager = {"eager", run_eager, cost_eager, ns_across_hosts,
+                                          .flags = 0};
+const struct algorithm broadcast_direct = {"direct", run_direct, cost_direct, .flags = 0};

@@ -13,8 +13,7 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     return (struct cost){p->tiers, p->tiers * p->group,
-                         .bytes = p->tiers * (p->group - 1) * p->bytes + p->tiers * p->chunk};
+                         p->tiers * (p->group - 1) * p->bytes + p->tiers * p->chunk};
 }
 
-const struct algorithm broadcast_hierarchical = {"hierarchical", run, cost,
-                                                 .flags = STAYS_NEAR | FOR_ONE_HOST};
+const struct algorithm broadcast_hierarchical = {"hierarchical", run, cost, .flags = STAYS_NEAR};

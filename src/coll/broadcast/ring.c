@@ -1,6 +1,7 @@
 /* Along a chain that starts at the root, in a pipeline. */
 #include "coll/steps/ring.h"
 #include "coll/broadcast/broadcast.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/tree.h"
 
 static anax_status run(const struct team *team, const anax_arguments *arguments)
@@ -12,4 +13,4 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
                           dtype_bytes(arguments->type, arguments->count));
 }
 
-const struct algorithm broadcast_ring = {"ring", run, cost_of_chain, .flags = STAYS_NEAR};
+const struct algorithm broadcast_ring = {"ring", run, cost_of_chain, chain_ns, .flags = STAYS_NEAR};

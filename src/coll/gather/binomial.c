@@ -1,5 +1,6 @@
 /* Each rank collects the blocks of its subtree, a stripe at a time, and passes them up together. */
 #include "coll/gather/gather.h"
+#include "coll/network/patterns.h"
 #include "coll/steps/tree.h"
 
 static anax_status gather_stripe(const struct team *team, const anax_arguments *arguments,
@@ -30,4 +31,5 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
     return tree_each_stripe(team, arguments, gather_stripe);
 }
 
-const struct algorithm gather_binomial = {"binomial", run, cost_of_blocks_on_tree, .flags = 0};
+const struct algorithm gather_binomial = {"binomial", run, cost_of_blocks_on_tree,
+                                          blocks_on_tree_ns, .flags = 0};

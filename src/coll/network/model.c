@@ -1,8 +1,5 @@
 #include "coll/network/model.h"
 
-#include "coll/catalog.h"
-#include "coll/network/atlas.h"
-
 #include <anax/machine.h>
 
 static uint64_t whole(double value)
@@ -20,80 +17,126 @@ static uint64_t rate(const anax_machine *machine, anax_parameter parameter)
     return whole(anax_machine_parameter(machine, parameter, NULL) / 1e6 + 0.5);
 }
 
-struct network network_of(const anax_machine *machine)
+/* Cray's networks send what the links of a pair cannot carry by way of the other groups, over two
+ * links instead of one. */
+static uint64_t group_rate(const anax_machine *machine)
+{
+    const anax_machine_info *info = anax_machine_describe(machine);
+    const uint64_t links = (uint64_t)MAX(info->cables_per_pair * info->links_per_cable, 1);
+    const uint64_t pair = product(rate(machine, ANAX_RANK3_RATE), links);
+    const int detours = info->family == ANAX_FAMILY_GENERIC ? 0 : MAX(info->groups - 2, 0);
+    return pair + product(pair, (uint64_t)detours) / 2;
+}
+
+/* Between two routers of a group, on average. On an XC that takes a hop of each rank. */
+static uint64_t crossing_ns(const anax_machine *machine)
+{
+    const anax_machine_info *info = anax_machine_describe(machine);
+    const uint64_t chassis = (uint64_t)MAX(info->shape.chassis_per_group, 1);
+    const uint64_t rank1 = nanoseconds(machine, ANAX_RANK1_LATENCY);
+    const uint64_t rank2 = nanoseconds(machine, ANAX_RANK2_LATENCY) * (chassis - 1) / chassis;
+    return rank2 + (info->family == ANAX_FAMILY_XC ? rank1 : rank1 / chassis);
+}
+
+struct network network_of(const anax_machine *machine, uint64_t copy_rate)
 {
     if (!machine)
-        return (struct network){10000, 4000, 1250, 1250, 625};
-    const anax_machine_info *info = anax_machine_describe(machine);
-    const int links = MAX(info->cables_per_pair * info->links_per_cable, 1);
+        return (struct network){.latency_ns = 10000,
+                                .eager_bytes = UINT64_MAX,
+                                .message_ns = 4000,
+                                .rank_rate = 1250,
+                                .host_rate = 1250,
+                                .group_rate = 625,
+                                .copy_rate = copy_rate,
+                                .reduce_rate = copy_rate};
+    const uint64_t nics = (uint64_t)MAX(anax_machine_describe(machine)->shape.nics_per_node, 1);
+    const uint64_t local_ns = crossing_ns(machine);
     return (struct network){
-        nanoseconds(machine, ANAX_INJECTION_LATENCY) + nanoseconds(machine, ANAX_RANK1_LATENCY) +
-            nanoseconds(machine, ANAX_RANK2_LATENCY),
-        nanoseconds(machine, ANAX_MESSAGE_COST),
-        rate(machine, ANAX_PROCESS_RATE),
-        rate(machine, ANAX_INJECTION_RATE) * (uint64_t)MAX(info->shape.nics_per_node, 1),
-        rate(machine, ANAX_RANK3_RATE) * (uint64_t)links,
+        .is_known = true,
+        .latency_ns = nanoseconds(machine, ANAX_INJECTION_LATENCY),
+        .hops_ns = {[WITHIN_A_GROUP] = local_ns,
+                    [BETWEEN_GROUPS] = 2 * local_ns + nanoseconds(machine, ANAX_RANK3_LATENCY)},
+        .message_ns = nanoseconds(machine, ANAX_MESSAGE_COST),
+        .eager_bytes = whole(anax_machine_parameter(machine, ANAX_EAGER_BYTES, NULL)),
+        .rank_rate = rate(machine, ANAX_PROCESS_RATE),
+        .host_rate = rate(machine, ANAX_INJECTION_RATE) * nics,
+        .group_rate = group_rate(machine),
+        .copy_rate = rate(machine, ANAX_COPY_RATE),
+        .reduce_rate = rate(machine, ANAX_REDUCE_RATE),
     };
 }
 
-/* A flat algorithm knows nothing of hosts, so how its peers are spread says what leaves them. */
-static struct load load_of_flat(struct cost cost, const struct problem *p)
+uint64_t step_trip_ns(const struct network *network, const struct step *step)
 {
-    const struct atlas *atlas = p->atlas;
-    const uint64_t host = (uint64_t)atlas->hosts.most, group = (uint64_t)atlas->groups.most;
-    struct load load = {.rounds = cost.rounds,
-                        .posts = divide_up(cost.messages, 2),
-                        .copied = cost.bytes,
-                        .rank_bytes = cost.sent,
-                        .host_bytes = cost.sent,
-                        .group_bytes = cost.sent};
-    switch (cost.spread) {
-    case ALL_TO_ALL:
-        load.rank_bytes = cost.sent / p->peers * (p->ranks - (uint64_t)atlas->hosts.least);
-        load.host_bytes = cost.sent / p->peers * (p->ranks - host) * host;
-        load.host_bytes = MAX(load.host_bytes, load.rank_bytes);
-        load.group_bytes = cost.sent / p->peers * group * group;
-        break;
-    case IN_PAIRS: /* about half goes to the farthest partner */
-        load.host_bytes = cost.sent * host;
-        load.group_bytes = cost.sent / 2 * group;
-        break;
-    case ROUND_A_RING: /* a slow link delays only the blocks that are crossing it */
-        load.rounds = divide_up(cost.rounds * (uint64_t)atlas->hosts.count, p->ranks);
-        load.local_rounds = cost.rounds - load.rounds;
-        break;
-    case AT_THE_ROOT:
-        break;
-    }
-    /* A fold, a tree and a chain cut their chunks to suit the nearest peer. */
-    const bool folds = cost.spread == ALL_TO_ALL && reduces(p->collective);
-    const bool is_rooted = p->collective == ANAX_REDUCE || p->collective == ANAX_BROADCAST;
-    load.posts =
-        MAX(load.posts, load.rank_bytes / (folds || is_rooted ? p->post_limit : p->remote_limit));
-    load.copied -=
-        MIN(load.rank_bytes, load.copied / 2); /* a post to another host copies nothing */
-    return load;
+    if (step->posts == 0)
+        return network->local_trip_ns;
+    const uint64_t hops_ns = network->hops_ns[step->reach];
+    const bool is_eager = step->post_bytes <= network->eager_bytes;
+    return network->latency_ns + (is_eager ? hops_ns : network->message_ns + 3 * hops_ns);
 }
 
-struct load load_of(const struct algorithm *algorithm, const struct problem *problem)
+static uint64_t wire_ns(const struct network *network, const struct step *step)
 {
-    struct load load = algorithm->load ? algorithm->load(problem)
-                                       : load_of_flat(algorithm->cost(problem), problem);
-    if (problem->atlas->groups.count == 1)
-        load.group_bytes = 0;
-    return load;
+    return MAX(transfer_ns(step->rank_bytes, network->rank_rate),
+               MAX(transfer_ns(step->host_bytes, network->host_rate),
+                   transfer_ns(step->group_bytes, network->group_rate)));
 }
 
-static uint64_t transfer_ns(uint64_t bytes, uint64_t bytes_per_us)
+static uint64_t work_ns(const struct network *network, const struct step *step)
 {
-    return MIN(bytes, (uint64_t)1 << 50) * 1000 / bytes_per_us;
+    return product(step->local_messages, network->local_message_ns) +
+           transfer_ns(step->copied, network->copy_rate) +
+           transfer_ns(step->reduced, network->reduce_rate);
 }
 
-uint64_t network_ns(const struct network *network, const struct load *load)
+static uint64_t posting_ns(const struct network *network, const struct step *step, uint64_t rounds)
 {
-    const uint64_t rank_ns =
-        load->posts * network->message_ns + transfer_ns(load->rank_bytes, network->rank_rate);
-    const uint64_t host_ns = transfer_ns(load->host_bytes, network->host_rate);
-    const uint64_t group_ns = transfer_ns(load->group_bytes, network->group_rate);
-    return load->rounds * network->latency_ns + MAX(rank_ns, MAX(host_ns, group_ns));
+    return product(product(step->posts, rounds), network->message_ns);
+}
+
+/* From the first post of a round until the last has left. */
+static uint64_t round_ns(const struct network *network, const struct step *step)
+{
+    if (step->posts == 0)
+        return 0;
+    const uint64_t wire = wire_ns(network, step) / step->rounds;
+    return MAX(wire, posting_ns(network, step, 1) - network->message_ns + wire / step->posts);
+}
+
+/* The same until the first has left. Posts share the wire equally, so its only lead is what it got
+ * while fewer had started: message_ns times 1 + 1/2 + 1/3..., which is about ln(posts). */
+static uint64_t first_post_ns(const struct network *network, const struct step *step)
+{
+    if (step->posts < 2 || step->is_unordered)
+        return round_ns(network, step);
+    const uint64_t wire = wire_ns(network, step) / step->rounds;
+    const uint64_t posting = posting_ns(network, step, 1);
+    const uint64_t head_start = posting * (7 * (uint64_t)ceil_log2(step->posts) + 3) / 10;
+    const uint64_t end = wire + posting - network->message_ns;
+    return MAX(end - MIN(end, head_start), wire / step->posts);
+}
+
+uint64_t step_lead_ns(const struct network *network, const struct step *step)
+{
+    return step_trip_ns(network, step) + first_post_ns(network, step);
+}
+
+uint64_t step_period_ns(const struct network *network, const struct step *step)
+{
+    return MAX(wire_ns(network, step),
+               posting_ns(network, step, step->rounds) + work_ns(network, step));
+}
+
+uint64_t step_ns(const struct network *network, const struct step *step)
+{
+    const uint64_t lead = step_lead_ns(network, step), work = work_ns(network, step);
+    const uint64_t ahead = MIN(step->rounds, 2), round = round_ns(network, step);
+    /* Either the rank is busy from the first arrival on, or it waits for the wire until the first
+     * post of the last round, or until the very last post. */
+    const uint64_t by_rank = MAX(lead, posting_ns(network, step, ahead)) + work +
+                             posting_ns(network, step, step->rounds - ahead);
+    const uint64_t last_round =
+        MAX(lead + work / step->rounds,
+            step_trip_ns(network, step) + round + work / step->rounds / MAX(step->posts, 1));
+    return MAX(by_rank, product(round, step->rounds - 1) + last_round);
 }

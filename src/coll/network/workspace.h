@@ -21,6 +21,12 @@ anax_status workspace_get(const struct team *team, size_t bytes, char **memory);
  * each stripe costs network trips, so the copy has room for `bytes`, up to WORKSPACE_BYTES. */
 anax_status team_with_room(const struct team *team, size_t bytes, struct team *roomy);
 
+/* How many stripes it takes for 2^`log_blocks` blocks to pass through such a workspace. */
+static inline uint64_t workspace_stripes(uint64_t block, uint64_t log_blocks)
+{
+    return MAX(divide_up(block, MAX(WORKSPACE_BYTES >> log_blocks, 1)), 1);
+}
+
 void workspace_release(struct workspace *workspace);
 
 #endif

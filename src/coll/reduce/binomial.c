@@ -1,4 +1,5 @@
 /* Up a binomial tree. */
+#include "coll/network/patterns.h"
 #include "coll/reduce/reduce.h"
 #include "coll/steps/tree.h"
 
@@ -10,5 +11,5 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
     return tree_reduce(team, &tree, &reduction, arguments->send, arguments->recv, arguments->count);
 }
 
-const struct algorithm reduce_binomial = {"binomial", run, cost_of_vector_on_tree,
+const struct algorithm reduce_binomial = {"binomial", run, cost_of_vector_on_tree, tree_up_ns,
                                           .flags = ROUNDS_ONCE};

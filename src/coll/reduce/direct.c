@@ -1,5 +1,6 @@
 /* All ranks share the work: each reduces one block. If every buffer is shareable, it reads the
  * inputs and writes the root's output in one pass. Otherwise the blocks go through mailboxes. */
+#include "coll/network/patterns.h"
 #include "coll/reduce/reduce.h"
 #include "coll/steps/deal.h"
 #include "coll/steps/fold.h"
@@ -77,9 +78,16 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    const uint64_t copied =
-        (p->spans_hosts ? 8 : 3) * p->peers * p->block / 2; /* by mail, or not */
-    return (struct cost){3, 5 * p->peers, copied, 2 * p->peers * p->block, ALL_TO_ALL};
+    return (struct cost){3, 5 * p->peers, 3 * p->peers * p->block / 2};
 }
 
-const struct algorithm reduce_direct = {"direct", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};
+/* The results pass through the workspace, a stripe at a time. */
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    const uint64_t stripes = MAX(divide_up(p->block, p->work_bytes / 2), 1),
+                   width = p->block / stripes;
+    return product(stripes, all_pairs_ns(p, width, REDUCING) + to_root_ns(p, width, COPYING));
+}
+
+const struct algorithm reduce_direct = {"direct", run, cost, ns_across_hosts,
+                                        .flags = KEEPS_ORDER | ROUNDS_ONCE};

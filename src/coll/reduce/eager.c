@@ -1,4 +1,5 @@
 /* Every rank posts its vector to the root, which folds them as they come. */
+#include "coll/network/patterns.h"
 #include "coll/reduce/reduce.h"
 #include "coll/steps/fold.h"
 
@@ -26,8 +27,13 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){1, p->peers, p->peers * p->bytes + p->chunk, p->peers * p->bytes,
-                         AT_THE_ROOT};
+    return (struct cost){1, p->peers, p->peers * p->bytes + p->chunk};
 }
 
-const struct algorithm reduce_eager = {"eager", run, cost, .flags = KEEPS_ORDER | ROUNDS_ONCE};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return to_root_ns(p, p->bytes, REDUCING);
+}
+
+const struct algorithm reduce_eager = {"eager", run, cost, ns_across_hosts,
+                                       .flags = KEEPS_ORDER | ROUNDS_ONCE};

@@ -13,8 +13,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     return (struct cost){p->tiers, p->tiers * p->group,
-                         .bytes = p->tiers * (p->group - 1) * p->bytes + p->tiers * p->chunk};
+                         p->tiers * (p->group - 1) * p->bytes + p->tiers * p->chunk};
 }
 
 const struct algorithm reduce_hierarchical = {"hierarchical", run, cost,
-                                              .flags = ROUNDS_ONCE | STAYS_NEAR | FOR_ONE_HOST};
+                                              .flags = ROUNDS_ONCE | STAYS_NEAR};

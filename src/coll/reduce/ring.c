@@ -1,5 +1,6 @@
 /* Along a chain that ends at the root, in a pipeline. */
 #include "coll/steps/ring.h"
+#include "coll/network/patterns.h"
 #include "coll/reduce/reduce.h"
 #include "coll/steps/tree.h"
 
@@ -13,5 +14,5 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
                        arguments->count);
 }
 
-const struct algorithm reduce_ring = {"ring", run, cost_of_chain,
+const struct algorithm reduce_ring = {"ring", run, cost_of_chain, chain_ns,
                                       .flags = ROUNDS_ONCE | STAYS_NEAR};

@@ -59,9 +59,8 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){3, 4 * p->peers, 3 * p->peers * p->block / 2, p->peers * p->block,
-                         ALL_TO_ALL};
+    return (struct cost){3, 4 * p->peers, 3 * p->peers * p->block / 2};
 }
 
 const struct algorithm reduce_scatter_direct = {"direct", run, cost,
-                                                .flags = KEEPS_ORDER | ROUNDS_ONCE | FOR_ONE_HOST};
+                                                .flags = KEEPS_ORDER | ROUNDS_ONCE};

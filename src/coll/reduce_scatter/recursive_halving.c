@@ -1,6 +1,7 @@
 /* Along each dimension of a hypercube, ranks swap halves of what they hold and reduce the half that
  * they keep. The input must stay as it is, so stripes of all blocks are packed into the workspace.
  */
+#include "coll/network/patterns.h"
 #include "coll/network/workspace.h"
 #include "coll/reduce_scatter/reduce_scatter.h"
 #include "coll/steps/cube.h"
@@ -78,9 +79,17 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 static struct cost cost(const struct problem *p)
 {
     const uint64_t steps = p->steps + !p->is_cube;
-    return (struct cost){steps, 2 * steps + 1, (p->is_cube ? 3 : 4) * p->bytes, cube_bytes(p, 1),
-                         IN_PAIRS};
+    return (struct cost){steps, 2 * steps + 1, (p->is_cube ? 3 : 4) * p->bytes};
+}
+
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    const uint64_t stripes = workspace_stripes(p->block, p->steps), width = p->block / stripes;
+    const uint64_t packed = stripes > 1 || p->collective == ANAX_REDUCE_SCATTERV ? p->bytes : 0;
+    return copy_ns(p, packed + p->block) +
+           product(stripes, cube_of_blocks_ns(p, width, REDUCING) +
+                                cube_extras_ns(p, width * p->ranks, REDUCING, width));
 }
 
 const struct algorithm reduce_scatter_recursive_halving = {"recursive_halving", run, cost,
-                                                           .flags = 0};
+                                                           ns_across_hosts, .flags = 0};

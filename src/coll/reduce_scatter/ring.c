@@ -1,5 +1,6 @@
 /* Each block goes round the ring, gathering contributions, and ends at its owner. */
 #include "coll/steps/ring.h"
+#include "coll/network/patterns.h"
 #include "coll/reduce_scatter/reduce_scatter.h"
 #include "coll/steps/exchange.h"
 
@@ -48,8 +49,14 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
 
 static struct cost cost(const struct problem *p)
 {
-    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block, p->peers * p->block,
-                         ROUND_A_RING};
+    return (struct cost){p->peers + 1, 2 * p->peers, 2 * p->peers * p->block};
 }
 
-const struct algorithm reduce_scatter_ring = {"ring", run, cost, .flags = STAYS_NEAR};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    const uint64_t stripes = MAX(divide_up(p->block, p->work_bytes / 2), 1);
+    return product(stripes, ring_ns(p, p->block / stripes, REDUCING));
+}
+
+const struct algorithm reduce_scatter_ring = {"ring", run, cost, ns_across_hosts,
+                                              .flags = STAYS_NEAR};

@@ -1,4 +1,5 @@
 /* Each rank gets the blocks of its subtree, a stripe at a time, and passes its children theirs. */
+#include "coll/network/patterns.h"
 #include "coll/scatter/scatter.h"
 #include "coll/steps/tree.h"
 
@@ -37,4 +38,5 @@ static anax_status run(const struct team *team, const anax_arguments *arguments)
     return tree_each_stripe(team, arguments, scatter_stripe);
 }
 
-const struct algorithm scatter_binomial = {"binomial", run, cost_of_blocks_on_tree, .flags = 0};
+const struct algorithm scatter_binomial = {"binomial", run, cost_of_blocks_on_tree,
+                                           blocks_on_tree_ns, .flags = 0};

@@ -1,5 +1,6 @@
 /* The root gives every rank its block: through mailboxes (eager), or after agreeing to use
  * shareable buffers in place (direct). */
+#include "coll/network/patterns.h"
 #include "coll/scatter/scatter.h"
 #include "coll/steps/deal.h"
 
@@ -17,6 +18,11 @@ static ALWAYS_INLINE anax_status run(const struct team *team, const anax_argumen
 
 DEFINE_EAGER_AND_DIRECT(run)
 
-const struct algorithm scatter_eager = {"eager", run_eager, cost_of_root_by_mail, .flags = 0};
-const struct algorithm scatter_direct = {"direct", run_direct, cost_of_root_in_place,
-                                         .flags = FOR_ONE_HOST};
+static uint64_t ns_across_hosts(const struct problem *p)
+{
+    return from_root_ns(p, p->block);
+}
+
+const struct algorithm scatter_eager = {"eager", run_eager, cost_of_root_by_mail, ns_across_hosts,
+                                        .flags = 0};
+const struct algorithm scatter_direct = {"direct", run_direct, cost_of_root_in_place, .flags = 0};
