@@ -72,12 +72,10 @@ anax_status virtual_channel_get(anax_comm *comm, int peer, int lane, anax_channe
         struct virtual_tenant *other = virtual_tenant(comm->transport, peer);
         TRY(make_room(own));
         TRY(make_room(other));
-        end = malloc(sizeof *end);
-        struct virtual_channel *twin = other == own ? end : malloc(sizeof *twin);
-        if (!end || !twin) {
-            free(end ? end : twin);
+        end = virtual_allocate(comm->transport, 2 * sizeof *end);
+        if (!end)
             return OUT_OF_MEMORY("a virtual channel");
-        }
+        struct virtual_channel *twin = other == own ? end : end + 1;
         install(end, own, peer, lane, twin);
         if (other != own)
             install(twin, other, comm->rank, lane, end);
@@ -129,7 +127,6 @@ void virtual_channels_close(anax_comm *comm)
         free_letters(&end->arrivals);
         free_letters(&end->channel.inbox.set_aside);
         free(end->channel.notifies);
-        free(end);
     }
     free(table);
 }

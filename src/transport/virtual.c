@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { PORTS_PER_SLAB = 256 };
+enum { PORTS_PER_SLAB = 256, SMALLEST_SLAB = 256 * 1024 };
 
 struct endpoint {
     struct transport transport;
@@ -33,6 +33,8 @@ struct virtual_network {
     struct slab *slabs;
     char *spare_ports;
     int spare_port_count;
+    char *spare_memory; /* for virtual_allocate */
+    size_t spare_bytes, allocated_bytes;
     void *ports; /* a search tree of named_port */
     struct endpoint endpoints[];
 };
@@ -42,13 +44,14 @@ static struct virtual_network *network_of(struct transport *transport)
     return CONTAINER_OF(transport, struct endpoint, transport)->network;
 }
 
-static void *allocate_zeros(struct virtual_network *network, size_t bytes)
+/* `advice` says whether it gets huge pages. */
+static void *allocate_zeros(struct virtual_network *network, size_t bytes, int advice)
 {
     struct slab *slab = mmap(NULL, PAGE_BYTES + bytes, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (slab == MAP_FAILED)
         return NULL;
-    madvise(slab, PAGE_BYTES + bytes, MADV_NOHUGEPAGE);
+    madvise(slab, PAGE_BYTES + bytes, advice);
     *slab = (struct slab){network->slabs, PAGE_BYTES + bytes};
     network->slabs = slab;
     return (char *)slab + PAGE_BYTES;
@@ -72,7 +75,8 @@ static struct port *find_port(struct transport *transport, int from, int to, int
 
     const size_t port_bytes = sizeof(struct port);
     if (network->spare_port_count == 0) {
-        network->spare_ports = allocate_zeros(network, PORTS_PER_SLAB * port_bytes);
+        network->spare_ports =
+            allocate_zeros(network, PORTS_PER_SLAB * port_bytes, MADV_NOHUGEPAGE);
         if (!network->spare_ports)
             return NULL;
         network->spare_port_count = PORTS_PER_SLAB;
@@ -169,7 +173,7 @@ anax_status virtual_network_create(int size, int ranks_per_host, struct virtual_
                                .job = (uintptr_t)made,
                                .ring_bytes = port_ring_bytes(ranks_per_host),
                                .remote_ring_bytes = REMOTE_RING_BYTES,
-                               .board = allocate_zeros(made, board_bytes(size))};
+                               .board = allocate_zeros(made, board_bytes(size), MADV_NOHUGEPAGE)};
     const anax_status status =
         common.board ? add_region(made, region_of_window(SCRATCH_WINDOW_BYTES, size, common.job),
                                   &common.scratch)
@@ -208,6 +212,25 @@ struct transport *virtual_transport(struct virtual_network *network, int rank)
 struct virtual_tenant *virtual_tenant(struct transport *transport, int rank)
 {
     return &network_of(transport)->endpoints[rank].tenant;
+}
+
+void *virtual_allocate(struct transport *transport, size_t bytes)
+{
+    struct virtual_network *network = network_of(transport);
+    bytes = round_up(bytes, _Alignof(max_align_t));
+    if (network->spare_bytes < bytes) {
+        const size_t slab_bytes = MAX(network->allocated_bytes / 2, SMALLEST_SLAB) + bytes;
+        char *slab = allocate_zeros(network, slab_bytes, MADV_HUGEPAGE);
+        if (!slab)
+            return NULL;
+        network->spare_memory = slab;
+        network->spare_bytes = slab_bytes;
+    }
+    void *memory = network->spare_memory;
+    network->spare_memory += bytes;
+    network->spare_bytes -= bytes;
+    network->allocated_bytes += bytes;
+    return memory;
 }
 
 anax_status virtual_buffer(struct transport *transport, size_t bytes, bool is_lendable,

@@ -26,4 +26,8 @@ struct virtual_tenant *virtual_tenant(struct transport *transport, int rank);
 anax_status virtual_buffer(struct transport *transport, size_t bytes, bool is_lendable,
                            void **buffer);
 
+/* Memory that lasts as long as the network, for what a large one has millions of; NULL if there is
+ * none. */
+void *virtual_allocate(struct transport *transport, size_t bytes);
+
 #endif
