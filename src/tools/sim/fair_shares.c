@@ -66,7 +66,7 @@ static void follow_claims_from(struct solver *solver, uint32_t first)
     struct claim *claims = solver->claims.items;
     for (uint32_t i = first, count = solver->claims.count; i < count; i++) {
         if (i + LOOKAHEAD < count)
-            prefetch_bytes(flow_at(solver, claims[i + LOOKAHEAD].flow), sizeof(struct flow));
+            prefetch_flow(flow_at(solver, claims[i + LOOKAHEAD].flow));
         follow_claim(solver, &claims[i]);
     }
 }

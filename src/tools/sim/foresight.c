@@ -23,12 +23,17 @@ static ALWAYS_INLINE const struct message *coming_message(const struct player *p
     return wire && wire->first != NO_INDEX ? message_at(&player->wires, wire->first) : NULL;
 }
 
-/* NULL unless the event is the arrival of a message. */
-static ALWAYS_INLINE const struct line *coming_line(const struct player *player, uint32_t distance)
+/* NULL unless the event is the arrival of a message, rather than its departure. */
+static ALWAYS_INLINE const struct message *coming_arrival(const struct player *player,
+                                                          uint32_t distance)
 {
     const struct flow *flow = solver_foresee(&player->wires.solver, distance);
-    const struct message *message =
-        flow && flow->is_running ? coming_message(player, distance) : NULL;
+    return flow && flow->is_running ? coming_message(player, distance) : NULL;
+}
+
+static ALWAYS_INLINE const struct line *coming_line(const struct player *player, uint32_t distance)
+{
+    const struct message *message = coming_arrival(player, distance);
     return message && message->line != NO_INDEX ? line_at(&player->lines, message->line) : NULL;
 }
 
@@ -58,10 +63,12 @@ void prefetch_for_coming_events(const struct player *player)
         prefetch_bytes(wire, sizeof *wire);
     const struct message *message = coming_message(player, MESSAGE_AHEAD);
     if (message)
+        __builtin_prefetch(message);
+    message = coming_arrival(player, LINE_AHEAD);
+    if (message)
         prefetch_bytes(message, sizeof *message);
-    message = coming_message(player, LINE_AHEAD);
     if (message && message->next != NO_INDEX)
-        prefetch_bytes(message_at(&player->wires, message->next), sizeof *message);
+        __builtin_prefetch(message_at(&player->wires, message->next));
     const struct line *line = coming_line(player, LINE_AHEAD);
     if (line)
         prefetch_bytes(line, sizeof *line);

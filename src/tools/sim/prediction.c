@@ -54,7 +54,7 @@ static void count_traffic(struct wires *wires, struct whole_prediction *whole, b
             whole->public.global_bytes += wire->bytes;
         if (wants_links)
             link_loads_add(&loads, network, wire->from, wire->to, (double)wire->bytes,
-                           wire->detoured);
+                           wires->detoured.items[i]);
     }
     if (wants_links) {
         link_loads_finish(&loads, network);

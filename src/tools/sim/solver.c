@@ -222,8 +222,7 @@ static void solve(struct solver *solver)
     const uint32_t count = solver->claims.count;
     for (uint32_t i = 0; i < count; i++) {
         if (i + LOOKAHEAD < count)
-            prefetch_bytes(flow_at(solver, claims[i + LOOKAHEAD].flow),
-                           offsetof(struct flow, few_uses));
+            prefetch_flow(flow_at(solver, claims[i + LOOKAHEAD].flow));
         grant(solver, &claims[i]);
         bytes += flow_at(solver, claims[i].flow)->bytes;
         rates += claims[i].rate;
@@ -241,7 +240,10 @@ static void prefetch_for_coming_flows(const struct solver *solver)
 {
     const struct flow *flow = solver_foresee(solver, AGENDA_FORESIGHT - 1);
     if (flow)
-        prefetch_bytes(flow, sizeof *flow);
+        prefetch_flow(flow);
+    flow = solver_foresee(solver, 4);
+    if (flow && flow->use_count)
+        __builtin_prefetch(&uses_of(flow)[flow->use_count - 1].detour);
     flow = solver_foresee(solver, 2);
     for (uint32_t i = 0; flow && i < flow->use_count; i++)
         __builtin_prefetch(&solver->resources.items[uses_of(flow)[i].resource]);

@@ -139,13 +139,19 @@ static inline const struct flow *solver_foresee(const struct solver *solver, uin
     return event ? flow_at(solver, event->id) : NULL;
 }
 
-/* For any object, however it lies across cache lines. */
+/* For an item of a large vector. Those start on a cache line. */
 static ALWAYS_INLINE void prefetch_bytes(const void *object, size_t bytes)
 {
     for (size_t at = 0; at < bytes; at += 64)
         __builtin_prefetch((const char *)object + at);
-    if (bytes % 64)
+    if (bytes % 64 && 64 % bytes)
         __builtin_prefetch((const char *)object + bytes - 1);
+}
+
+/* All but the later of its few uses, which most flows do not have. */
+static ALWAYS_INLINE void prefetch_flow(const struct flow *flow)
+{
+    prefetch_bytes(flow, sizeof *flow - 64);
 }
 
 /* ---- Between solver.c and fair_shares.c ---- */

@@ -12,7 +12,7 @@ uint32_t message_create(struct wires *wires, const struct moment *moment, uint64
     else
         (void)VECTOR_ADD(&wires->heap, &wires->messages);
     *message_at(wires, id) =
-        (struct message){*moment, bytes, NO_INDEX, ANAX_HOST_LATENCY, NO_INDEX, NO_INDEX, 0};
+        (struct message){bytes, NO_INDEX, ANAX_HOST_LATENCY, NO_INDEX, NO_INDEX, .moment = *moment};
     return id;
 }
 
@@ -34,6 +34,7 @@ uint32_t wire_between(struct wires *wires, int from, int to, enum wire_kind kind
         return known - 1;
     struct wire *wire = VECTOR_ADD(&wires->heap, &wires->wires);
     *wire = (struct wire){from, to, NO_INDEX, NO_INDEX, NO_INDEX, .kind = (uint8_t)kind};
+    *VECTOR_ADD(&wires->heap, &wires->detoured) = 0;
     if (crosses_network(wire))
         network_hops(&wires->network, from, to, wire->hops);
     index_put(&wires->heap, &wires->index, key, wires->wires.count);
@@ -138,8 +139,8 @@ void wire_resume(struct wires *wires, uint32_t id)
         }
         deliver_first(wires, id, cause);
     }
-    if (flow->is_running)
-        wire->detoured += flow->detoured;
+    if (flow->is_running && flow->detoured > 0)
+        wires->detoured.items[id] += flow->detoured;
     if (wire->first != NO_INDEX) {
         flow_set_alarm(solver, wire->flow, message_at(wires, wire->first)->moment.time);
     } else {

@@ -28,15 +28,19 @@ static inline bool catch_up(struct moment *moment, const struct moment *other)
     return true;
 }
 
+/* It fills two cache lines, and only its time and what comes before are needed until it arrives. */
 struct message {
-    struct moment moment; /* when it can leave, and afterwards when it arrives */
     uint64_t bytes;
     uint32_t next; /* on its wire, and afterwards the receiver's to use */
     uint8_t cause; /* of the time that it took */
     /* The sender's, for the receiver. */
     uint32_t line, waiter;
     uint64_t number;
+    struct moment moment; /* when it can leave, and afterwards when it arrives */
+    char padding[24];
 };
+
+_Static_assert(sizeof(struct message) == 128, "mend the padding");
 
 enum wire_kind {
     WIRE_SENT,    /* by `from` */
@@ -52,7 +56,6 @@ struct wire {
     uint8_t kind;
     uint8_t hops[LINK_RANKS];
     uint64_t bytes;
-    double detoured;
 };
 
 struct wires {
@@ -60,6 +63,7 @@ struct wires {
     struct solver solver;
     struct network network;
     VECTOR(struct wire) wires;
+    VECTOR(double) detoured; /* by wire: bytes; apart from them, since few have any */
     struct index index;
     VECTOR(struct message) messages;
     VECTOR(uint32_t) spare_messages;
