@@ -133,14 +133,15 @@ static struct burden burden_on(const struct ladder *ladder, int level, const str
     return burden;
 }
 
-static uint64_t shift_ns(const struct problem *p, const struct rung *rung,
+/* Siblings are as far apart as on the rung below. */
+static uint64_t shift_ns(const struct problem *p, enum layering layering, int level,
                          const struct burden *burden)
 {
-    const uint64_t posts = rung->is_local ? 0 : burden->shifts;
-    const struct step step = {1,
-                              posts,
-                              burden->share,
-                              WITHIN_A_GROUP,
+    const uint64_t posts = p->atlas->ladders[layering]->rungs[level].is_local ? 0 : burden->shifts;
+    const struct step step = {.rounds = 1,
+                              .posts = posts,
+                              .post_bytes = burden->shifted,
+                              .reach = reach_on(p, layering, level - 1),
                               .rank_bytes = posts * burden->shifted,
                               .copied = burden->shifted};
     return burden->shifts ? step_ns(p->network, &step) : 0;
@@ -182,7 +183,7 @@ static struct pass pass_of(const struct problem *p, enum layering layering,
         *(is_reducing ? &step.reduced : &step.copied) += taken;
         merge(rung->is_local ? &pass.near : &pass.far, &step);
         pass.ns += step_ns(p->network, &step);
-        pass.shifts_ns += shift_ns(p, rung, &burden);
+        pass.shifts_ns += shift_ns(p, layering, level, &burden);
     }
     /* Each rung may have another busiest rank, and none handles more than the piece. */
     pass.far.rank_bytes = MIN(pass.far.rank_bytes, piece);

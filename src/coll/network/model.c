@@ -103,17 +103,44 @@ static uint64_t round_ns(const struct network *network, const struct step *step)
     return MAX(wire, posting_ns(network, step, 1) - network->message_ns + wire / step->posts);
 }
 
+/* About `scale` times ln(a / b), by straight lines between the powers of two. a is at least b. */
+static uint64_t scaled_ln(uint64_t scale, uint64_t a, uint64_t b)
+{
+    const int octaves = floor_log2(a / b);
+    const uint64_t log2_256ths = 256 * (uint64_t)octaves + a * 256 / (b << octaves) - 256;
+    return product(scale, log2_256ths) / 360;
+}
+
 /* The same until the first has left. Posts share the wire equally, so its only lead is what it got
- * while fewer had started: message_ns times 1 + 1/2 + 1/3..., which is about ln(posts). */
+ * while fewer had started: message_ns times 1 + 1/2 + 1/3..., which is about ln(2 posts - 1). */
 static uint64_t first_post_ns(const struct network *network, const struct step *step)
 {
     if (step->posts < 2 || step->is_unordered)
         return round_ns(network, step);
     const uint64_t wire = wire_ns(network, step) / step->rounds;
     const uint64_t posting = posting_ns(network, step, 1);
-    const uint64_t head_start = posting * (7 * (uint64_t)ceil_log2(step->posts) + 3) / 10;
+    const uint64_t head_start = scaled_ln(posting, 2 * step->posts - 1, 1);
     const uint64_t end = wire + posting - network->message_ns;
     return MAX(end - MIN(end, head_start), wire / step->posts);
+}
+
+/* The next few posts arrive far apart, and the rest ever closer. This is when the rank would have
+ * to start on its `work` for a round in order never to wait again. */
+static uint64_t steady_start_ns(const struct network *network, const struct step *step,
+                                uint64_t work)
+{
+    if (step->posts < 2)
+        return 0;
+    const uint64_t wire = wire_ns(network, step) / step->rounds;
+    const uint64_t posting = posting_ns(network, step, 1);
+    return wire - MIN(wire, scaled_ln(posting, posting + work, posting));
+}
+
+/* The last round may be short, and the first is then longer than the mean. */
+static uint64_t first_round_excess_ns(const struct network *network, const struct step *step)
+{
+    const uint64_t first = MIN(product(step->posts, step->post_bytes), step->rank_bytes);
+    return transfer_ns(first - MIN(first, step->rank_bytes / step->rounds), network->rank_rate);
 }
 
 uint64_t step_lead_ns(const struct network *network, const struct step *step)
@@ -129,12 +156,16 @@ uint64_t step_period_ns(const struct network *network, const struct step *step)
 
 uint64_t step_ns(const struct network *network, const struct step *step)
 {
-    const uint64_t lead = step_lead_ns(network, step), work = work_ns(network, step);
+    const uint64_t work = work_ns(network, step);
+    const uint64_t lead =
+        MAX(step_lead_ns(network, step),
+            step_trip_ns(network, step) + steady_start_ns(network, step, work / step->rounds));
     const uint64_t ahead = MIN(step->rounds, 2), round = round_ns(network, step);
     /* Either the rank is busy from the first arrival on, or it waits for the wire until the first
      * post of the last round, or until the very last post. */
-    const uint64_t by_rank = MAX(lead, posting_ns(network, step, ahead)) + work +
-                             posting_ns(network, step, step->rounds - ahead);
+    const uint64_t by_rank =
+        MAX(lead + first_round_excess_ns(network, step), posting_ns(network, step, ahead)) + work +
+        posting_ns(network, step, step->rounds - ahead);
     const uint64_t last_round =
         MAX(lead + work / step->rounds,
             step_trip_ns(network, step) + round + work / step->rounds / MAX(step->posts, 1));

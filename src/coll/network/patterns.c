@@ -48,12 +48,19 @@ uint64_t copy_ns(const struct problem *p, uint64_t bytes)
     return transfer_ns(bytes, p->network->copy_rate);
 }
 
-uint64_t exchange_ns(const struct problem *p, uint64_t distance, uint64_t bytes, enum taking taking)
+static struct step exchange_step(const struct problem *p, uint64_t distance, uint64_t bytes,
+                                 enum taking taking)
 {
     struct step step = lone_step(1, bytes, p->remote_limit, reach_of(p, distance));
     step.host_bytes = product(bytes, (uint64_t)p->hosts.most);
     step.group_bytes = p->groups.count > 1 ? product(bytes, (uint64_t)p->groups.most) / 2 : 0;
     add_taking(&step, bytes, taking);
+    return step;
+}
+
+uint64_t exchange_ns(const struct problem *p, uint64_t distance, uint64_t bytes, enum taking taking)
+{
+    const struct step step = exchange_step(p, distance, bytes, taking);
     return step_ns(p->network, &step);
 }
 
@@ -128,13 +135,24 @@ static uint64_t corners_of(const struct problem *p)
     return (uint64_t)1 << floor_log2(p->ranks);
 }
 
-/* Each of the first corners stands in for two ranks. */
+/* Whether the corners that stand in for two ranks lie in both halves of the cube. */
+static bool extras_span_cube(const struct problem *p)
+{
+    return 2 * p->ranks > 3 * corners_of(p);
+}
+
+/* Those corners have two blocks each, so they have the most work. If they are few, the longest
+ * chain of trips leads away from them, and its posts are of single blocks. */
 uint64_t cube_of_blocks_ns(const struct problem *p, uint64_t block, enum taking taking)
 {
     const uint64_t extras = p->ranks - corners_of(p);
     uint64_t ns = 0;
-    for (uint64_t width = 1; width < corners_of(p); width *= 2)
-        ns += exchange_ns(p, width, (width + MIN(width, extras)) * block, taking);
+    for (uint64_t width = 1; width < corners_of(p); width *= 2) {
+        struct step step = exchange_step(p, width, (width + MIN(width, extras)) * block, taking);
+        if (!extras_span_cube(p))
+            step.post_bytes = MIN(step.post_bytes, width * block);
+        ns += step_ns(p->network, &step);
+    }
     return ns;
 }
 
@@ -147,7 +165,7 @@ uint64_t cube_of_vector_ns(const struct problem *p, enum taking taking)
     return ns;
 }
 
-/* The corners that stand in for two start late and end late. Unless they span the whole cube, no
+/* They also start late and end late. Unless they span the whole cube, no
  * chain of messages has both delays and every dimension, which saves a trip. */
 uint64_t cube_extras_ns(const struct problem *p, uint64_t given, enum taking taking,
                         uint64_t returned)
@@ -155,9 +173,8 @@ uint64_t cube_extras_ns(const struct problem *p, uint64_t given, enum taking tak
     if (p->is_cube)
         return 0;
     const struct step last = lone_step(1, returned, p->remote_limit, WITHIN_A_GROUP);
-    const bool spans_cube = 2 * p->ranks > 3 * corners_of(p);
     const uint64_t ns = exchange_ns(p, 1, given, taking) + exchange_ns(p, 1, returned, COPYING);
-    return spans_cube ? ns : ns - step_trip_ns(p->network, &last);
+    return extras_span_cube(p) ? ns : ns - step_trip_ns(p->network, &last);
 }
 
 uint64_t cube_allreduce_ns(const struct problem *p)
