@@ -19,7 +19,7 @@
 enum { SPINS_PER_CLOCK = 64, SPARE_FIBERS = 32, RETRY_HEAD_START_EVERY = 64 };
 
 /* For virtual ranks. */
-enum { LARGE_WORLD = 256, LONGEST_HOLDUP = 8, MOST_TURNS_AMONG_PARTNERS = 1024 };
+enum { LARGE_WORLD = 256, LONGEST_HOLDUP = 8, MOST_TURNS = 1024, MOST_TURNS_AWAY = 16 };
 
 atomic_int active_queues, pooled_queues;
 
@@ -457,13 +457,15 @@ static struct queue *find_holdup(const struct thread *thread, const struct queue
     return NULL;
 }
 
-/* A large world does not fit in the cache. So ranks that talk to each other go on doing that for a
- * while, before the rest get their turns. */
+/* A large world does not fit in the cache. So a few ranks that talk to each other go on doing that
+ * for a while, before the rest get their turns. They are not few if the first stays away. */
 static void drive_with_partners_locked(struct thread *thread, struct queue *queue)
 {
     struct queue *const *ranks = thread->world->ranks;
-    for (int turn = 0; queue && turn < MOST_TURNS_AMONG_PARTNERS; turn++) {
+    const int first = queue->virtual_rank->rank;
+    for (int turn = 0, away = 0; queue && turn < MOST_TURNS && away < MOST_TURNS_AWAY; turn++) {
         const int rank = queue->virtual_rank->rank;
+        away = rank == first ? 0 : away + 1;
         drive_locked(thread, queue); /* which may free it */
         queue = ranks[rank] ? find_holdup(thread, ranks[rank]) : NULL;
     }
