@@ -61,10 +61,10 @@ static struct cost cost(const struct problem *p)
     return (struct cost){p->steps, 3 * p->steps, 2 * p->bytes};
 }
 
-/* A run that wraps is one post more. */
+/* A run that wraps is one post more, and about half of those on the longest chain do. */
 static uint64_t ns_across_hosts(const struct problem *p)
 {
-    uint64_t ns = copy_ns(p, p->block) + p->network->message_ns;
+    uint64_t ns = copy_ns(p, p->block) + p->steps / 2 * p->network->message_ns;
     for (uint64_t held = 1; held < p->ranks; held *= 2)
         ns += exchange_ns(p, held, MIN(held, p->ranks - held) * p->block, COPYING);
     return ns;

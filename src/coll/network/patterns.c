@@ -135,6 +135,20 @@ static uint64_t corners_of(const struct problem *p)
     return (uint64_t)1 << floor_log2(p->ranks);
 }
 
+/* A chain of swaps can cross the border of a group back and forth, so it meets more borders than a
+ * chain of shifts by the same distances. */
+static struct step swap_step(const struct problem *p, uint64_t width, uint64_t bytes,
+                             enum taking taking)
+{
+    return exchange_step(p, width + width / 2, bytes, taking);
+}
+
+static uint64_t swap_ns(const struct problem *p, uint64_t width, uint64_t bytes, enum taking taking)
+{
+    const struct step step = swap_step(p, width, bytes, taking);
+    return step_ns(p->network, &step);
+}
+
 /* Whether the corners that stand in for two ranks lie in both halves of the cube. */
 static bool extras_span_cube(const struct problem *p)
 {
@@ -148,7 +162,7 @@ uint64_t cube_of_blocks_ns(const struct problem *p, uint64_t block, enum taking 
     const uint64_t extras = p->ranks - corners_of(p);
     uint64_t ns = 0;
     for (uint64_t width = 1; width < corners_of(p); width *= 2) {
-        struct step step = exchange_step(p, width, (width + MIN(width, extras)) * block, taking);
+        struct step step = swap_step(p, width, (width + MIN(width, extras)) * block, taking);
         if (!extras_span_cube(p))
             step.post_bytes = MIN(step.post_bytes, width * block);
         ns += step_ns(p->network, &step);
@@ -161,7 +175,7 @@ uint64_t cube_of_vector_ns(const struct problem *p, enum taking taking)
     const uint64_t part = blocks_split(p->bytes, (int)corners_of(p)).each;
     uint64_t ns = 0;
     for (uint64_t width = 1; width < corners_of(p); width *= 2)
-        ns += exchange_ns(p, width, MIN(width * part, p->bytes), taking);
+        ns += swap_ns(p, width, MIN(width * part, p->bytes), taking);
     return ns;
 }
 
@@ -181,7 +195,7 @@ uint64_t cube_allreduce_ns(const struct problem *p)
 {
     uint64_t ns = cube_extras_ns(p, p->bytes, REDUCING, p->bytes);
     for (uint64_t width = 1; width < corners_of(p); width *= 2)
-        ns += exchange_ns(p, width, p->bytes, REDUCING);
+        ns += swap_ns(p, width, p->bytes, REDUCING);
     return ns;
 }
 
