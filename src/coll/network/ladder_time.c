@@ -127,7 +127,7 @@ static struct burden burden_on(const struct ladder *ladder, int level, const str
     /* Blocks in rank order, or only some of them, do not lie within their owners' shares. A whole
      * share may then belong to siblings. */
     if (ends_in_blocks && level > 1 && (!pieces->is_reordered || pieces->cells < pieces->blocks)) {
-        burden.shifts = is_rising ? burden.peers_below : 1;
+        burden.shifts = is_rising ? burden.peers_below + 1 : 1;
         burden.shifted = is_rising ? burden.share : burden.below;
     }
     return burden;
@@ -140,7 +140,7 @@ static uint64_t shift_ns(const struct problem *p, enum layering layering, int le
     const uint64_t posts = p->atlas->ladders[layering]->rungs[level].is_local ? 0 : burden->shifts;
     const struct step step = {.rounds = 1,
                               .posts = posts,
-                              .post_bytes = burden->shifted,
+                              .post_bytes = burden->share,
                               .reach = reach_on(p, layering, level - 1),
                               .rank_bytes = posts * burden->shifted,
                               .copied = burden->shifted};
