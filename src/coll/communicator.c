@@ -171,17 +171,31 @@ static anax_status gather_id(anax_id *id, void *context)
     return result ? FAIL(ANAX_ERR_ABORTED, "the allgather callback returned %d", result) : ANAX_OK;
 }
 
+/* No timeout covers the others' allgather, so a rank that cannot start still takes part. */
+static anax_status gather_in_vain(struct gatherer *gatherer, anax_status status)
+{
+    struct failure own;
+    anax_id none = {0};
+    failure_capture(&own, status);
+    if (gatherer->size > 1)
+        gather_id(&none, gatherer);
+    return failure_raise(&own);
+}
+
 anax_status anax_comm_from_allgather(anax_allgather_callback allgather, void *context, int rank,
                                      int size, const anax_config *config, anax_comm **comm)
 {
     REQUIRE(allgather);
     REQUIRE(comm);
     struct recipe recipe;
-    TRY(recipe_read(config, &recipe));
-    struct invitation invitation = {.rank = rank, .size = size, .interface = recipe.interface};
     struct gatherer gatherer = {allgather, context, size};
-    const anax_status status =
-        invitation_by_courier(&invitation, false, NULL, gather_id, &gatherer);
+    struct invitation invitation = {.rank = rank, .size = size};
+    TRY(invitation_check(&invitation));
+    anax_status status = recipe_read(config, &recipe);
+    if (status != ANAX_OK)
+        return gather_in_vain(&gatherer, status);
+    invitation.interface = recipe.interface;
+    status = invitation_by_courier(&invitation, false, NULL, gather_id, &gatherer);
     return accept_invitation(&invitation, status, &recipe, comm);
 }
 

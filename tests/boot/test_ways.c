@@ -293,6 +293,9 @@ static void an_allgather_starts_ranks(struct rank *self)
                  ANAX_ERR_ABORTED, "returned 42");
     EXPECT_FAILS(anax_comm_from_allgather(gather_in_scratch, self, rank, size, &lost, &self->comm),
                  rank ? ANAX_ERR_PEER : ANAX_ERR_ARGUMENT, rank ? "rank 0" : "absent0");
+    const anax_config wrong = {sizeof wrong, .algorithm = rank ? NULL : "absent"};
+    EXPECT_FAILS(anax_comm_from_allgather(gather_in_scratch, self, rank, size, &wrong, &self->comm),
+                 rank ? ANAX_ERR_PEER : ANAX_ERR_ARGUMENT, rank ? "rank 0" : "absent");
     EXPECT_OK(anax_comm_from_allgather(gather_in_scratch, self, rank, size, NULL, &self->comm));
     EXPECT_EQ(anax_comm_rank(self->comm), rank);
     expect_comm_works(self->comm);
