@@ -26,7 +26,7 @@ typedef enum anax_collective {
 /* "allreduce", "reduce_scatterv" and so on; NULL past the last value. */
 ANAX_API const char *anax_collective_name(anax_collective collective);
 
-/* The checked arguments of one call. Later versions may add fields at the end. */
+/* The checked arguments of one call. May grow. */
 typedef struct anax_arguments {
     anax_collective collective;
     anax_dtype type;

@@ -14,8 +14,8 @@
  * - A pointer may be NULL only where that is said. Every destroy function accepts NULL.
  * - Times are in seconds. The count of a buffer is in elements, not bytes.
  * - A struct whose first field is `size` is yours to fill in. Start it as {.size = sizeof it}, so
- *   that all you leave out is zero, and has its default. Later versions may add fields at its end,
- *   as they may to a struct that says so. No other struct will ever change.
+ *   that all you leave out is zero, and has its default. Later versions may add fields at its end.
+ *   So they may where a struct that Anax makes says "May grow". No other struct will change.
  * - Later versions may add values to an enum and bits to flags. No value or prototype will change.
  * - Names that end in an underscore are not for your use. */
 #ifndef ANAX_ANAX_H

@@ -19,7 +19,7 @@ ANAX_API const char *anax_instruction_set(void);
 /* The name of transport `index`; NULL past the last. */
 ANAX_API const char *anax_transport_name(int index);
 
-/* An environment variable that Anax reads. Later versions may add fields at the end. */
+/* An environment variable that Anax reads. May grow. */
 typedef struct anax_setting {
     const char *name;
     const char *default_value; /* "" if there is none */

@@ -1,9 +1,8 @@
 /* Models of Dragonfly machines: their parts, names, routes and figures, and where this process is.
  *
  * Groups, cabinets, routers, nodes and links are each numbered densely from 0, group by group.
- * Structs that a machine returns live as long as it does, and later versions may add fields at
- * their end. Any number of threads may read one machine. Rates are in bytes a second and per
- * direction; times are in seconds. */
+ * Structs that a machine returns live as long as it does. Any number of threads may read one
+ * machine. Rates are in bytes a second, and per direction. */
 #ifndef ANAX_MACHINE_H
 #define ANAX_MACHINE_H
 
@@ -77,6 +76,7 @@ typedef struct anax_shape {
     int links_per_pair[2]; /* between two routers, for ranks 1 and 2 */
 } anax_shape;
 
+/* The machine as a whole. May grow. */
 typedef struct anax_machine_info {
     const char *name;
     const char *description;
@@ -98,6 +98,7 @@ typedef struct anax_machine_info {
     double bisection;        /* one direction, between the first half of the groups and the rest */
 } anax_machine_info;
 
+/* Routers that are joined without global links. May grow. */
 typedef struct anax_group {
     int x; /* its number on the machine, where numbers may be missing */
     int chassis;
@@ -106,11 +107,13 @@ typedef struct anax_group {
     int first_node, nodes;
 } anax_group;
 
+/* A place on the floor. May grow. */
 typedef struct anax_cabinet {
     const char *name; /* "c2-1" or "x1100" */
     int row, column;
 } anax_cabinet;
 
+/* A switch. May grow. */
 typedef struct anax_router {
     int group;
     int cabinet;
@@ -123,6 +126,7 @@ enum {
     ANAX_NODE_INTERACTIVE = 1 << 2 /* not for batch jobs */
 };
 
+/* A host. May grow. */
 typedef struct anax_node {
     const char *host; /* "nid02305" */
     const char *name; /* its cname or xname; its host name where the family has neither */
@@ -138,7 +142,7 @@ typedef struct anax_node {
     int nic_routers[ANAX_MAX_NICS];
 } anax_node;
 
-/* One direction of all the parallel links between two routers. */
+/* One direction of all the parallel links between two routers. May grow. */
 typedef struct anax_link {
     int from, to; /* routers */
     int rank;     /* 1, 2 or 3 */

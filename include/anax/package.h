@@ -36,7 +36,7 @@ ANAX_API const char *anax_package_origin(const char *loaded_name);
 /* Succeeds if all the code of an installed package may be loaded now. Loads none of it. */
 ANAX_API anax_status anax_package_verify(const char *vendor, const char *name);
 
-/* Anax makes these two, and later versions may add fields at the end. */
+/* Made by the library. May grow. */
 typedef struct anax_manifest {
     const char *vendor;
     const char *name;
@@ -46,6 +46,7 @@ typedef struct anax_manifest {
     int file_count;
 } anax_manifest;
 
+/* Lives as long as its manifest. May grow. */
 typedef struct anax_manifest_file {
     const char *path;   /* within the vendor's folder */
     const char *sha256; /* 64 hexadecimal digits */

@@ -41,8 +41,7 @@ typedef struct anax_piece {
     int peer;
 } anax_piece;
 
-/* One task, valid during the recorder's call. Later versions may add kinds, which a recorder
- * should ignore, and fields at the end. */
+/* One task, valid during the recorder's call. Ignore kinds that you do not know. May grow. */
 typedef struct anax_task {
     anax_task_kind kind;
     int ended;          /* 0 when the task begins, 1 when it has ended */

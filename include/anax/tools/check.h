@@ -70,7 +70,7 @@ typedef enum anax_finding_kind {
     ANAX_FINDING_INCOMPLETE = 10 /* the recording stops early; never certain */
 } anax_finding_kind;
 
-/* A task that takes part in a finding. Later versions may add fields at the end. */
+/* A task that takes part in a finding. May grow. */
 typedef struct anax_witness {
     /* Of its process, in the first communicator of that; where ranks are threads, the one that the
      * stream serves. -1 if there is none. */
@@ -82,7 +82,7 @@ typedef struct anax_witness {
     const char *call;   /* the operator that it is part of, with its arguments; or "" */
 } anax_witness;
 
-/* Later versions may add fields at the end. */
+/* May grow. */
 typedef struct anax_finding {
     anax_finding_kind kind;
     const char *summary;
@@ -95,7 +95,7 @@ typedef struct anax_finding {
     int witness_count;
 } anax_finding;
 
-/* Later versions may add fields at the end. */
+/* May grow. */
 typedef struct anax_report_totals {
     uint64_t tasks;             /* that were judged */
     uint64_t results;           /* collective calls whose output was compared with its definition */

@@ -48,7 +48,7 @@ typedef struct anax_sim_setup {
     void *context;
 } anax_sim_setup;
 
-/* Made by the library. Later versions may add fields at the end. */
+/* Made by the library. May grow. */
 typedef struct anax_prediction {
     double time;            /* from a common start until the last rank ends and all data is in */
     uint64_t network_bytes; /* between ranks on different nodes */
