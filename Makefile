@@ -23,8 +23,12 @@ endef
 # $(call run_tests,FOLDER,SELECTION). Many tests mostly wait, so more of them run than there are cores.
 run_tests = cd $1 && ctest --output-on-failure --no-tests=error --parallel $$(($(JOBS) + 1)) $2 $(CTEST_ARGS)
 
+# Starts a command that needs PyTorch.
+with_torch = ANAX_TEST_TORCH=$$(scripts/pytorch.sh $(BUILD)) && export ANAX_TEST_TORCH &&
+
 .NOTPARALLEL:
-.PHONY: all demo test test-long test-sanitizers test-address test-thread lint format bench install deb clean help
+.PHONY: all demo test test-long test-torch test-sanitizers test-address test-thread lint format
+.PHONY: bench bench-mpi bench-torch install deb clean help
 
 all: ## Build the libraries, the command, the examples and the tests
 	@scripts/packages.sh --report build
@@ -47,6 +51,11 @@ test-long: ## Run the slow tests: clusters, Slurm, whole applications, the check
 	$(call build,$(BUILD),all)
 	$(call run_tests,$(BUILD),-L long)
 
+test-torch: ## Test the PyTorch backend against Gloo
+	@scripts/packages.sh build test
+	$(call build,$(BUILD),all)
+	$(with_torch) $(call run_tests,$(BUILD),-R torch)
+
 test-sanitizers: test-address test-thread ## Run the tests under ASan with UBSan, then under TSan
 
 test-address test-thread: test-%:
@@ -63,14 +72,17 @@ format: ## Lay out all C and Python
 	@scripts/packages.sh --report lint
 	@scripts/lint.sh format $(LINT_BUILD)
 
-bench: ## Compare with Open MPI and MPICH, and with Gloo if ANAX_TEST_TORCH is set; BENCH_ARGS=--help lists the options
+bench: bench-mpi bench-torch ## Both of the next two
+
+bench-mpi: ## Compare with Open MPI and MPICH; BENCH_ARGS=--help lists the options
 	@scripts/packages.sh build bench
 	$(call build,$(BUILD),anax_installables anax_benchmarks)
 	python3 bench/compare.py --build $(BUILD) $(BENCH_ARGS)
-ifdef ANAX_TEST_TORCH
+
+bench-torch: ## Compare the PyTorch backend with Gloo
+	@scripts/packages.sh build bench
 	$(call build,$(BUILD),anax_python)
-	python3 bench/pytorch/compare_gloo.py --build $(BUILD)
-endif
+	$(with_torch) python3 bench/pytorch/compare_gloo.py --build $(BUILD)
 
 install: ## Install into bin, lib and include under PREFIX
 	@scripts/packages.sh --report build

@@ -36,7 +36,7 @@ long             munge                  has_program munged
 long             libsimgrid-dev         has_library simgrid
 test             openssl                has_program openssl
 test             binutils               has_program addr2line
-test,lint        python3-dev            test -e /usr/include/python3*/Python.h
+test,lint,bench  python3-dev            test -e /usr/include/python3*/Python.h
 test             python3-numpy          /usr/bin/python3 -c "import numpy"
 test             libcmocka-dev          has_library cmocka
 test             g++                    has_program ${CXX:-c++}

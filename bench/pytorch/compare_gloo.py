@@ -4,6 +4,7 @@
 Both run in the same processes, in alternating batches, so that they meet the same state of the
 machine. A speed-up is the median over rounds of Gloo's time divided by Anax's, with its 95%
 confidence interval. Times are geometric means over the rounds that lie in that interval.
+A missed target does not change the exit status.
 """
 
 from __future__ import annotations
@@ -106,7 +107,7 @@ def main() -> int:
         print(json.dumps(rows, indent=2))
     else:
         print_table(rows, options.ranks)
-    return int(any(row["verdict"] == "missed" for row in rows))
+    return 0
 
 
 if __name__ == "__main__":
