@@ -40,6 +40,7 @@ test,lint,bench  python3-dev            test -e /usr/include/python3*/Python.h
 test             python3-numpy          /usr/bin/python3 -c "import numpy"
 test             libcmocka-dev          has_library cmocka
 test             g++                    has_program ${CXX:-c++}
+test             gfortran               has_program gfortran
 test,lint,bench  python3                has_program python3
 deb,long         dpkg-dev               has_program dpkg-shlibdeps
 deb,long         file                   has_program file

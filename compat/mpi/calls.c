@@ -20,6 +20,22 @@ static int blocks_at_root(const struct shadow *shadow, int root)
     return shadow->rank == root ? shadow->size : 0;
 }
 
+static bool can_reduce(MPI_Datatype type, MPI_Op op, MPI_Count count, struct recipe *recipe)
+{
+    return recipe_find(type, op, recipe) &&
+           (recipe->has_kernel || fold_is_worthwhile(recipe, count));
+}
+
+static bool can_reduce_scatter(MPI_Datatype type, MPI_Op op, struct recipe *recipe)
+{
+    return recipe_find(type, op, recipe) && recipe->has_kernel;
+}
+
+static bool can_scan(MPI_Datatype type, MPI_Op op, MPI_Count count, struct recipe *recipe)
+{
+    return recipe_find(type, op, recipe) && fold_is_worthwhile(recipe, count);
+}
+
 int MPI_Barrier(MPI_Comm comm)
 {
     const struct shadow *shadow = shadow_serving(comm, ANAX_BARRIER, true);

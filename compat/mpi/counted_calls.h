@@ -6,7 +6,7 @@ int NAME(MPI_Allreduce)(const void *sendbuf, void *recvbuf, COUNT count, MPI_Dat
 {
     struct recipe recipe;
     const struct shadow *shadow =
-        shadow_serving(comm, ANAX_ALLREDUCE, recipe_find(datatype, op, &recipe));
+        shadow_serving(comm, ANAX_ALLREDUCE, can_reduce(datatype, op, count, &recipe));
     if (!shadow)
         return NAME(PMPI_Allreduce)(sendbuf, recvbuf, count, datatype, op, comm);
     return serve_allreduce(shadow, &recipe, sendbuf, recvbuf, count);
@@ -17,7 +17,7 @@ int NAME(MPI_Reduce)(const void *sendbuf, void *recvbuf, COUNT count, MPI_Dataty
 {
     struct recipe recipe;
     const struct shadow *shadow =
-        shadow_serving(comm, ANAX_REDUCE, recipe_find(datatype, op, &recipe));
+        shadow_serving(comm, ANAX_REDUCE, can_reduce(datatype, op, count, &recipe));
     if (!shadow)
         return NAME(PMPI_Reduce)(sendbuf, recvbuf, count, datatype, op, root, comm);
     return serve_reduce(shadow, &recipe, sendbuf, recvbuf, count, root);
@@ -28,7 +28,7 @@ int NAME(MPI_Reduce_scatter_block)(const void *sendbuf, void *recvbuf, COUNT rec
 {
     struct recipe recipe;
     const struct shadow *shadow =
-        shadow_serving(comm, ANAX_REDUCE_SCATTER, recipe_find(datatype, op, &recipe));
+        shadow_serving(comm, ANAX_REDUCE_SCATTER, can_reduce_scatter(datatype, op, &recipe));
     if (!shadow)
         return NAME(PMPI_Reduce_scatter_block)(sendbuf, recvbuf, recvcount, datatype, op, comm);
     return serve_reduce_scatter_block(shadow, &recipe, sendbuf, recvbuf, recvcount);
@@ -38,11 +38,33 @@ int NAME(MPI_Reduce_scatter)(const void *sendbuf, void *recvbuf, const COUNT rec
                              MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
     struct recipe recipe;
-    const struct shadow *shadow = shadow_serving(comm, ANAX_REDUCE_SCATTERV,
-                                                 recvcounts && recipe_find(datatype, op, &recipe));
+    const struct shadow *shadow = shadow_serving(
+        comm, ANAX_REDUCE_SCATTERV, recvcounts && can_reduce_scatter(datatype, op, &recipe));
     if (!shadow)
         return NAME(PMPI_Reduce_scatter)(sendbuf, recvbuf, recvcounts, datatype, op, comm);
     return serve_reduce_scatter(shadow, &recipe, sendbuf, recvbuf, LIST(recvcounts));
+}
+
+int NAME(MPI_Scan)(const void *sendbuf, void *recvbuf, COUNT count, MPI_Datatype datatype,
+                   MPI_Op op, MPI_Comm comm)
+{
+    struct recipe recipe;
+    const struct shadow *shadow =
+        shadow_serving(comm, SCAN, can_scan(datatype, op, count, &recipe));
+    if (!shadow)
+        return NAME(PMPI_Scan)(sendbuf, recvbuf, count, datatype, op, comm);
+    return serve_fold(shadow, &recipe, SCAN, sendbuf, recvbuf, count, 0);
+}
+
+int NAME(MPI_Exscan)(const void *sendbuf, void *recvbuf, COUNT count, MPI_Datatype datatype,
+                     MPI_Op op, MPI_Comm comm)
+{
+    struct recipe recipe;
+    const struct shadow *shadow =
+        shadow_serving(comm, EXSCAN, can_scan(datatype, op, count, &recipe));
+    if (!shadow)
+        return NAME(PMPI_Exscan)(sendbuf, recvbuf, count, datatype, op, comm);
+    return serve_fold(shadow, &recipe, EXSCAN, sendbuf, recvbuf, count, 0);
 }
 
 int NAME(MPI_Bcast)(void *buffer, COUNT count, MPI_Datatype datatype, int root, MPI_Comm comm)

@@ -1,7 +1,7 @@
 /* libanax-mpi: serves an MPI program's blocking collectives, and passes everything else on.
  *
  * Whether a call is served depends only on what MPI requires all ranks to have in common: the
- * communicator and, for a reduction, the datatype and the operator. */
+ * communicator and, for a reduction, the datatype, the operator and the count. */
 #ifndef ANAX_MPI_LAYER_H
 #define ANAX_MPI_LAYER_H
 
@@ -13,7 +13,8 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { COLLECTIVES = ANAX_BARRIER + 1 };
+/* The collectives that MPI has besides those of anax_collective. */
+enum { SCAN = ANAX_BARRIER + 1, EXSCAN, COLLECTIVES };
 
 /* Counts or displacements, one for each rank: ints, or the 64 bits of a large-count call. */
 struct list {
@@ -36,6 +37,8 @@ static inline int64_t list_at(struct list list, int index)
 
 /* A copy of the world for the layer's own messages, of which there are none before the end. */
 extern MPI_Comm private_world;
+
+extern const char *const collective_names[COLLECTIVES];
 
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 
@@ -68,8 +71,7 @@ void shadows_stop(uint64_t served[COLLECTIVES]);
 struct shadow *shadow_find(MPI_Comm mpi);
 
 /* The same, and counts the call. NULL if it is to be passed on. */
-static inline struct shadow *shadow_serving(MPI_Comm mpi, anax_collective collective,
-                                            bool can_serve)
+static inline struct shadow *shadow_serving(MPI_Comm mpi, int collective, bool can_serve)
 {
     struct shadow *shadow = NULL;
     if (can_serve)

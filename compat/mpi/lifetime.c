@@ -9,6 +9,25 @@
 
 MPI_Comm private_world;
 
+const char *const collective_names[COLLECTIVES] = {
+    [ANAX_ALLREDUCE] = "MPI_Allreduce",
+    [ANAX_REDUCE] = "MPI_Reduce",
+    [ANAX_REDUCE_SCATTER] = "MPI_Reduce_scatter_block",
+    [ANAX_REDUCE_SCATTERV] = "MPI_Reduce_scatter",
+    [ANAX_BROADCAST] = "MPI_Bcast",
+    [ANAX_ALLGATHER] = "MPI_Allgather",
+    [ANAX_ALLGATHERV] = "MPI_Allgatherv",
+    [ANAX_GATHER] = "MPI_Gather",
+    [ANAX_GATHERV] = "MPI_Gatherv",
+    [ANAX_SCATTER] = "MPI_Scatter",
+    [ANAX_SCATTERV] = "MPI_Scatterv",
+    [ANAX_ALLTOALL] = "MPI_Alltoall",
+    [ANAX_ALLTOALLV] = "MPI_Alltoallv",
+    [ANAX_BARRIER] = "MPI_Barrier",
+    [SCAN] = "MPI_Scan",
+    [EXSCAN] = "MPI_Exscan",
+};
+
 static bool has_started;
 
 void complain(const char *format, ...)
@@ -33,26 +52,10 @@ static bool is_report_wanted(void)
 
 static void report(const uint64_t served[COLLECTIVES], const uint64_t passed[COLLECTIVES])
 {
-    static const char *const names[COLLECTIVES] = {
-        [ANAX_ALLREDUCE] = "MPI_Allreduce",
-        [ANAX_REDUCE] = "MPI_Reduce",
-        [ANAX_REDUCE_SCATTER] = "MPI_Reduce_scatter_block",
-        [ANAX_REDUCE_SCATTERV] = "MPI_Reduce_scatter",
-        [ANAX_BROADCAST] = "MPI_Bcast",
-        [ANAX_ALLGATHER] = "MPI_Allgather",
-        [ANAX_ALLGATHERV] = "MPI_Allgatherv",
-        [ANAX_GATHER] = "MPI_Gather",
-        [ANAX_GATHERV] = "MPI_Gatherv",
-        [ANAX_SCATTER] = "MPI_Scatter",
-        [ANAX_SCATTERV] = "MPI_Scatterv",
-        [ANAX_ALLTOALL] = "MPI_Alltoall",
-        [ANAX_ALLTOALLV] = "MPI_Alltoallv",
-        [ANAX_BARRIER] = "MPI_Barrier",
-    };
     complain("%-24s %12s %12s", "calls of all ranks", "served", "passed on");
     for (int i = 0; i < COLLECTIVES; i++)
         if (served[i] || passed[i])
-            complain("%-24s %12llu %12llu", names[i], (unsigned long long)served[i],
+            complain("%-24s %12llu %12llu", collective_names[i], (unsigned long long)served[i],
                      (unsigned long long)passed[i]);
 }
 
@@ -97,7 +100,7 @@ __attribute__((destructor)) static void report_absence(void)
     if (!has_started && is_report_wanted())
         PMPI_Finalized(&has_mpi_run);
     if (has_mpi_run)
-        complain("nothing was served, since MPI was not started through C's MPI_Init");
+        complain("nothing was served, since MPI was started in a way that bypasses MPI_Init");
 }
 
 int MPI_Init(int *argc, char ***argv)

@@ -1,4 +1,4 @@
-/* Which of MPI's predefined datatypes and operators Anax reduces, and as what. */
+/* Which of MPI's predefined datatypes and operators are reduced, and as what. */
 #include "reductions.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
@@ -6,25 +6,29 @@
 /* Groups of operators. */
 enum {
     SUMS = 1,
-    OTHER_ARITHMETIC = 2,
-    BITWISE = 4,
-    LOGICAL = 8,
-    ARITHMETIC = SUMS | OTHER_ARITHMETIC,
+    PRODUCTS = 2,
+    EXTREMES = 4,
+    BITWISE = 8,
+    LOGICAL = 16,
+    LOCATIONS = 32,
+    ARITHMETIC = SUMS | PRODUCTS | EXTREMES,
     ALL = ARITHMETIC | BITWISE | LOGICAL
 };
 
-enum number { SIGNED, UNSIGNED, REAL, COMPLEX };
+enum number { SIGNED, UNSIGNED, REAL, COMPLEX, OTHER };
 
 /* The commonest come first. A size may depend on how MPI was built, so it is asked at the start. */
 static struct known_type {
     MPI_Datatype mpi;
     enum number number;
-    unsigned groups; /* none if Anax has no type of its size */
+    unsigned groups;
+    unsigned kernels; /* the groups that Anax has kernels for */
     anax_dtype type;
+    struct shape shape; /* empty until the start, and if this MPI lacks the type */
 } types[] = {
 #define KNOWN(mpi_type, its_number, its_groups)                                                    \
     {                                                                                              \
-        mpi_type, its_number, its_groups, ANAX_U8                                                  \
+        .mpi = (mpi_type), .number = (its_number), .groups = (its_groups)                          \
     }
     KNOWN(MPI_DOUBLE, REAL, ARITHMETIC),
     KNOWN(MPI_FLOAT, REAL, ARITHMETIC),
@@ -55,12 +59,29 @@ static struct known_type {
     KNOWN(MPI_AINT, SIGNED, ARITHMETIC | BITWISE),
     KNOWN(MPI_OFFSET, SIGNED, ARITHMETIC | BITWISE),
     KNOWN(MPI_COUNT, SIGNED, ARITHMETIC | BITWISE),
-    KNOWN(MPI_C_DOUBLE_COMPLEX, COMPLEX, SUMS),
-    KNOWN(MPI_C_FLOAT_COMPLEX, COMPLEX, SUMS),
-    KNOWN(MPI_CXX_DOUBLE_COMPLEX, COMPLEX, SUMS),
-    KNOWN(MPI_CXX_FLOAT_COMPLEX, COMPLEX, SUMS),
-    KNOWN(MPI_DOUBLE_COMPLEX, COMPLEX, SUMS),
-    KNOWN(MPI_COMPLEX, COMPLEX, SUMS),
+    KNOWN(MPI_C_DOUBLE_COMPLEX, COMPLEX, SUMS | PRODUCTS),
+    KNOWN(MPI_C_FLOAT_COMPLEX, COMPLEX, SUMS | PRODUCTS),
+    KNOWN(MPI_CXX_DOUBLE_COMPLEX, COMPLEX, SUMS | PRODUCTS),
+    KNOWN(MPI_CXX_FLOAT_COMPLEX, COMPLEX, SUMS | PRODUCTS),
+    KNOWN(MPI_DOUBLE_COMPLEX, COMPLEX, SUMS | PRODUCTS),
+    KNOWN(MPI_COMPLEX, COMPLEX, SUMS | PRODUCTS),
+    KNOWN(MPI_LOGICAL, UNSIGNED, LOGICAL),
+    KNOWN(MPI_DOUBLE_INT, OTHER, LOCATIONS),
+    KNOWN(MPI_FLOAT_INT, OTHER, LOCATIONS),
+    KNOWN(MPI_2INT, OTHER, LOCATIONS),
+    KNOWN(MPI_LONG_INT, OTHER, LOCATIONS),
+    KNOWN(MPI_SHORT_INT, OTHER, LOCATIONS),
+    KNOWN(MPI_LONG_DOUBLE_INT, OTHER, LOCATIONS),
+    KNOWN(MPI_2DOUBLE_PRECISION, OTHER, LOCATIONS),
+    KNOWN(MPI_2REAL, OTHER, LOCATIONS),
+    KNOWN(MPI_2INTEGER, OTHER, LOCATIONS),
+    KNOWN(MPI_LONG_DOUBLE, OTHER, ARITHMETIC),
+    KNOWN(MPI_C_LONG_DOUBLE_COMPLEX, OTHER, SUMS | PRODUCTS),
+    KNOWN(MPI_CXX_LONG_DOUBLE_COMPLEX, OTHER, SUMS | PRODUCTS),
+#if defined MPI_COMPLEX16 && defined MPI_COMPLEX8
+    KNOWN(MPI_COMPLEX16, COMPLEX, SUMS | PRODUCTS),
+    KNOWN(MPI_COMPLEX8, COMPLEX, SUMS | PRODUCTS),
+#endif
 #if defined MPI_REAL8 && defined MPI_REAL4 && defined MPI_INTEGER8 && defined MPI_INTEGER4
     KNOWN(MPI_REAL8, REAL, ARITHMETIC),
     KNOWN(MPI_REAL4, REAL, ARITHMETIC),
@@ -73,28 +94,39 @@ static bool find_anax_type(struct known_type *known)
 {
     static const struct {
         enum number number;
-        int size;
+        size_t size;
         anax_dtype type;
     } matches[] = {{SIGNED, 1, ANAX_I8},    {SIGNED, 2, ANAX_I16},   {SIGNED, 4, ANAX_I32},
                    {SIGNED, 8, ANAX_I64},   {UNSIGNED, 1, ANAX_U8},  {UNSIGNED, 2, ANAX_U16},
                    {UNSIGNED, 4, ANAX_U32}, {UNSIGNED, 8, ANAX_U64}, {REAL, 4, ANAX_F32},
                    {REAL, 8, ANAX_F64},     {COMPLEX, 8, ANAX_F32},  {COMPLEX, 16, ANAX_F64}};
-    int size = 0;
-    if (known->mpi != MPI_DATATYPE_NULL) /* as Fortran's are in an MPICH built without it */
-        PMPI_Type_size(known->mpi, &size);
     for (size_t i = 0; i < LENGTH(matches); i++)
-        if (matches[i].number == known->number && matches[i].size == size) {
+        if (matches[i].number == known->number && matches[i].size == known->shape.size) {
             known->type = matches[i].type;
             return true;
         }
     return false;
 }
 
+static struct shape shape_of(MPI_Datatype type)
+{
+    int size = 0;
+    MPI_Aint lower, extent = 0, end = 0;
+    if (type != MPI_DATATYPE_NULL) { /* as Fortran's are in an MPICH built without it */
+        PMPI_Type_size(type, &size);
+        PMPI_Type_get_extent(type, &lower, &extent);
+        PMPI_Type_get_true_extent(type, &lower, &end);
+    }
+    return (struct shape){(size_t)size, (size_t)extent, (size_t)end};
+}
+
 void recipes_start(void)
 {
-    for (size_t i = 0; i < LENGTH(types); i++)
-        if (!find_anax_type(&types[i]))
-            types[i].groups = 0;
+    for (struct known_type *known = types; known < types + LENGTH(types); known++) {
+        known->shape = shape_of(known->mpi);
+        if (find_anax_type(known))
+            known->kernels = known->number == COMPLEX ? SUMS : known->groups;
+    }
 }
 
 bool recipe_find(MPI_Datatype type, MPI_Op op, struct recipe *recipe)
@@ -103,16 +135,12 @@ bool recipe_find(MPI_Datatype type, MPI_Op op, struct recipe *recipe)
         MPI_Op mpi;
         anax_op op;
         unsigned group;
-    } ops[] = {{MPI_SUM, ANAX_SUM, SUMS},
-               {MPI_MAX, ANAX_MAX, OTHER_ARITHMETIC},
-               {MPI_MIN, ANAX_MIN, OTHER_ARITHMETIC},
-               {MPI_PROD, ANAX_PROD, OTHER_ARITHMETIC},
-               {MPI_LOR, ANAX_BOR, LOGICAL},
-               {MPI_LAND, ANAX_BAND, LOGICAL},
-               {MPI_LXOR, ANAX_BXOR, LOGICAL},
-               {MPI_BOR, ANAX_BOR, BITWISE},
-               {MPI_BAND, ANAX_BAND, BITWISE},
-               {MPI_BXOR, ANAX_BXOR, BITWISE}};
+    } ops[] = {{MPI_SUM, ANAX_SUM, SUMS},         {MPI_MAX, ANAX_MAX, EXTREMES},
+               {MPI_MIN, ANAX_MIN, EXTREMES},     {MPI_PROD, ANAX_PROD, PRODUCTS},
+               {MPI_LOR, ANAX_BOR, LOGICAL},      {MPI_LAND, ANAX_BAND, LOGICAL},
+               {MPI_LXOR, ANAX_BXOR, LOGICAL},    {MPI_BOR, ANAX_BOR, BITWISE},
+               {MPI_BAND, ANAX_BAND, BITWISE},    {MPI_BXOR, ANAX_BXOR, BITWISE},
+               {MPI_MINLOC, ANAX_MIN, LOCATIONS}, {MPI_MAXLOC, ANAX_MAX, LOCATIONS}};
     const struct known_type *its_type = types;
     const struct known_op *its_op = ops;
     while (its_type->mpi != type)
@@ -121,7 +149,16 @@ bool recipe_find(MPI_Datatype type, MPI_Op op, struct recipe *recipe)
     while (its_op->mpi != op)
         if (++its_op == ops + LENGTH(ops))
             return false;
-    *recipe = (struct recipe){its_type->type, its_op->op, its_type->number == COMPLEX ? 2 : 1,
-                              its_op->group == LOGICAL};
-    return its_type->groups & its_op->group;
+    *recipe = (struct recipe){
+        .mpi_type = type,
+        .mpi_op = op,
+        .shape = &its_type->shape,
+        .id = (unsigned)((size_t)(its_type - types) * LENGTH(ops) + (size_t)(its_op - ops)),
+        .has_kernel = its_type->kernels & its_op->group,
+        .type = its_type->type,
+        .op = its_op->op,
+        .parts = its_type->number == COMPLEX ? 2 : 1,
+        /* Fortran's .TRUE. is 1 or -1, by compiler, and bitwise operators keep either. */
+        .is_logical = its_op->group == LOGICAL && type != MPI_LOGICAL};
+    return its_type->shape.size && (its_type->groups & its_op->group);
 }

@@ -87,6 +87,8 @@ int serve_allreduce(const struct shadow *shadow, const struct recipe *recipe, co
 {
     if ((uint64_t)count > MOST_ELEMENTS)
         return refuse_count(shadow);
+    if (!recipe->has_kernel)
+        return serve_fold(shadow, recipe, ANAX_ALLREDUCE, send, recv, count, 0);
     const size_t elements = (size_t)count * recipe->parts;
     return serve(&(struct reduction){shadow, recipe, ANAX_ALLREDUCE, elements, .outputs = elements},
                  send, recv);
@@ -99,6 +101,8 @@ int serve_reduce(const struct shadow *shadow, const struct recipe *recipe, const
         (uint64_t)count > MOST_ELEMENTS ? refuse_count(shadow) : shadow_check_root(shadow, root);
     if (result != MPI_SUCCESS)
         return result;
+    if (!recipe->has_kernel)
+        return serve_fold(shadow, recipe, ANAX_REDUCE, send, recv, count, root);
     const size_t inputs = (size_t)count * recipe->parts;
     const size_t outputs = root == shadow->rank ? inputs : 0;
     return serve(&(struct reduction){shadow, recipe, ANAX_REDUCE, inputs, outputs, .root = root},

@@ -20,7 +20,7 @@ class HostsTest(MpiTest):
 
     def test_every_call_gives_what_mpi_gives(self):
         report = report_of(self.on_two_hosts(self.program("trial", "openmpi"), "compare"))
-        self.assertEqual(len(report), 13)
+        self.assertEqual(len(report), 15)
         for name, (served, _) in report.items():
             self.assertGreater(served, 30, name)
 

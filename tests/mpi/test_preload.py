@@ -2,7 +2,7 @@
 
 from launching import LIBRARIES, MpiTest, main, report_of
 
-REDUCTIONS = ["Allreduce", "Reduce", "Reduce_scatter", "Reduce_scatter_block"]
+REDUCTIONS = ["Allreduce", "Reduce", "Reduce_scatter", "Reduce_scatter_block", "Scan", "Exscan"]
 TRANSFERS = ["Bcast"] + [
     name + suffix for name in ("Allgather", "Gather", "Scatter", "Alltoall") for suffix in ("", "v")
 ]
@@ -25,6 +25,23 @@ class EachFlavour:
             self.assertLessEqual(report[name][1], 8, name)
         for name in REDUCTIONS:
             self.assertGreater(min(report[name]), 0, name)
+
+    def test_folds_give_what_mpi_gives(self):
+        report = report_of(self.preloaded(self.fold_ranks, self.program("folds", self.family)))
+        self.assertEqual(sorted(report), ["Allreduce", "Exscan", "Reduce", "Scan"])
+        for name, (served, passed) in report.items():
+            self.assertGreater(served, 2 * passed, name)
+
+    def test_fortran_is_served_beside_c(self):
+        program = self.program("fortran", self.family)
+        if not program.exists():
+            self.skipTest(f"no Fortran compiler for {self.family} was found")
+        for binding in "mpif.h", "mpi", "mpi_f08":
+            with self.subTest(binding):
+                result = self.preloaded(2, program, binding, ANAX_MPI_TRAFFIC=binding)
+                served = {"Allreduce": 8, "Barrier": 2, "Bcast": 2, "Scan": 2}
+                self.assertEqual(report_of(result), {name: (n, 0) for name, n in served.items()})
+                self.assertEqual((self.folder / binding).read_text(), "src,dst,bytes\n0,1,4\n")
 
     def test_requests_progress_and_traffic_is_counted(self):
         result = self.preloaded(2, self.trial, "send", ANAX_MPI_TRAFFIC="traffic.csv")
@@ -57,7 +74,7 @@ class EachFlavour:
         self.assertIn("no_such", result.stderr)
 
     def test_a_start_that_bypasses_the_layer_is_reported(self):
-        self.assertIn("nothing was served", self.preloaded(2, self.trial, "like_fortran").stderr)
+        self.assertIn("nothing was served", self.preloaded(2, self.trial, "bypass").stderr)
 
     def test_the_launcher_is_given_the_layer_and_the_programs_own_mpi(self):
         words = self.preloaded(2, self.trial, ANAX_MPIRUN="echo").stdout
@@ -75,7 +92,7 @@ class EachFlavour:
 
 
 class OpenMpiTest(EachFlavour, MpiTest):
-    family, other, ranks = "openmpi", "mpich", 3
+    family, other, ranks, fold_ranks = "openmpi", "mpich", 3, 6
 
     def test_spawned_processes_need_no_preload(self):
         loopback = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
@@ -90,7 +107,7 @@ class OpenMpiTest(EachFlavour, MpiTest):
 
 # MPICH's own collectives, the reference, crawl when ranks outnumber cores.
 class MpichTest(EachFlavour, MpiTest):
-    family, other, ranks = "mpich", "openmpi", 2
+    family, other, ranks, fold_ranks = "mpich", "openmpi", 2, 2
 
 
 if __name__ == "__main__":

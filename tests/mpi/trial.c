@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANKS = 8, INTS = 1 << 16, ROUNDS = 400, WAYS = 8 };
+enum { MOST_RANKS = 8, INTS = 1 << 16, ROUNDS = 465, WAYS = 8 };
 
 static int rank, size;
 static struct random agreed, own; /* the same on all ranks, and not */
@@ -115,6 +115,8 @@ static void fill_for(MPI_Datatype type, void *buffer)
     for (int i = 0; i < INTS / 2; i++)
         if (type == MPI_C_BOOL)
             ((int *)buffer)[i] = (int)random_next(&own) & 0x01010101;
+        else if (type == MPI_LOGICAL)
+            ((int *)buffer)[i] = below(&own, 2);
         else if (type == MPI_FLOAT)
             ((float *)buffer)[i] = (float)(1 + below(&own, 4));
         else if (type == MPI_DOUBLE || type == MPI_DOUBLE_PRECISION || type == MPI_C_DOUBLE_COMPLEX)
@@ -138,6 +140,7 @@ static void reduction(MPI_Comm comm, int kind)
                  {MPI_C_DOUBLE_COMPLEX, MPI_SUM},
                  {MPI_2INT, MPI_MAXLOC},
                  {MPI_INT, MPI_LAND},
+                 {MPI_LOGICAL, MPI_LXOR},
                  {MPI_SHORT, MPI_LXOR},
                  {MPI_C_BOOL, MPI_LOR},
                  {MPI_DOUBLE_PRECISION, MPI_SUM},
@@ -168,11 +171,17 @@ static void reduction(MPI_Comm comm, int kind)
             BOTH(Reduce, rank == root ? send : input, to, count, type, op, root);
         else if (kind == 2)
             BOTH(Reduce_scatter_block, send, to, count, type, op);
-        else
+        else if (kind == 3)
             BOTH(Reduce_scatter, send, to, counts, type, op);
+        else if (kind == 4)
+            BOTH(Scan, send, to, count, type, op);
+        else
+            BOTH(Exscan, send, to, count, type, op);
         const size_t defined = (size_t)(kind == 2 ? count : counts[rank]) * (size_t)element;
-        if (kind >= 2 && in_place)
+        if ((kind == 2 || kind == 3) && in_place)
             memset(to + defined, 0, sizeof results[0] - defined);
+        if (kind == 5 && rank == 0) /* its result is undefined */
+            memset(to, 0, (size_t)count * (size_t)element);
     }
 }
 
@@ -186,7 +195,7 @@ static void compare_with_mpi(MPI_Comm comm, int rounds)
             input[i] = (int)random_next(&own);
             results[0][i] = results[1][i] = ~input[i] ^ i;
         }
-        const int kind = round % 13;
+        const int kind = round % 15;
         if (kind < 9)
             transfer(comm, kind);
         else
@@ -248,7 +257,7 @@ static void send_across_a_barrier(void)
 int trial_main(int argc, char **argv)
 {
     const char *task = argc > 1 ? argv[1] : "";
-    (strcmp(task, "like_fortran") == 0 ? PMPI_Init : MPI_Init)(&argc, &argv);
+    (strcmp(task, "bypass") == 0 ? PMPI_Init : MPI_Init)(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     own = random_seeded((uint64_t)rank + 100);
