@@ -14,6 +14,9 @@ anax_status record_on_machine(const anax_sim_setup *setup, const anax_collective
 /* Leaves only the first two ranks in `setup`. */
 anax_status record_pingpong(anax_sim_setup *setup, size_t bytes, anax_recording **recording);
 
+/* Bytes of memory, for each flow. Such a route names every link that it uses. */
+enum { MORE_FOR_MINIMAL_ROUTES = 1200 };
+
 /* Refuses a call that would not fit in memory, judging by smaller jobs. */
 anax_status check_case_fits(const anax_sim_setup *setup, const anax_collective_case *call);
 

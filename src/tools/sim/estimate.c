@@ -1,8 +1,8 @@
 /* Telling beforehand whether a collective fits in memory.
  *
- * What grows faster than the ranks is the channels and the recording. Both are measured on two
- * samples of the ranks, so that this holds for a user's algorithm too. The recording of a long
- * vector also grows with its pieces, which is measured on two lengths. */
+ * What grows faster than the ranks is the channels, their flows and the recording. These are
+ * measured on two samples of the ranks, so that this holds for a user's algorithm too. The
+ * recording of a long vector also grows with its pieces, which is measured on two lengths. */
 #include "base/dtype.h"
 #include "tools/recording/recording.h"
 #include "tools/sim/cases.h"
@@ -19,6 +19,7 @@ enum {
     LONG_SAMPLE = 16,
     LONG_SAMPLE_BYTES = 128 * 1024 * 1024,
     BYTES_PER_RANK = 32 * 1024,
+    BYTES_PER_FLOW = 450,
     BYTES_PER_CHANNEL = 500 /* while it is recorded, or while it is played */
 };
 
@@ -49,9 +50,16 @@ anax_status check_memory(const anax_sim_setup *setup, double bytes)
     return ANAX_OK;
 }
 
+/* What a channel takes besides, while a message is on its way. */
+static double bytes_per_flow(const anax_sim_setup *setup)
+{
+    return BYTES_PER_FLOW + (setup->routing == ANAX_ROUTING_MINIMAL ? MORE_FOR_MINIMAL_ROUTES : 0);
+}
+
 /* Means for one rank. */
 struct usage {
     double peers, recorded_bytes;
+    double burst; /* the most posts in a row with no take between them */
 };
 
 static anax_status measure_usage(const anax_recording *recording, int ranks, struct usage *usage)
@@ -59,15 +67,19 @@ static anax_status measure_usage(const anax_recording *recording, int ranks, str
     *usage = (struct usage){0};
     for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
         bool has_met[LARGE_SAMPLE] = {0};
+        int posts = 0, burst = 0;
         struct task_cursor cursor;
         TRY(cursor_open(recording, stream, &cursor));
         for (const struct recorded_task *task; (task = cursor_next(&cursor));) {
+            posts = task->kind == RECORDED_TAKE ? 0 : posts + (task->kind == RECORDED_POST);
+            burst = MAX(burst, posts);
             if (task->peer >= 0 && !has_met[task->peer]) {
                 has_met[task->peer] = true;
                 usage->peers += 1.0 / ranks;
             }
         }
         cursor_close(&cursor);
+        usage->burst += (double)burst / ranks;
         usage->recorded_bytes +=
             (double)(recording->streams[stream].word_count * sizeof(uint32_t)) / ranks;
     }
@@ -179,5 +191,7 @@ anax_status check_case_fits(const anax_sim_setup *setup, const anax_collective_c
     TRY(sample_short(setup, named, LARGE_SAMPLE, &large));
     const double peers = MIN(extrapolate(small.peers, large.peers, setup->ranks), ranks);
     const double recorded = extrapolate(small.recorded_bytes, large.recorded_bytes, setup->ranks);
-    return check_memory(setup, ranks * (each + peers * BYTES_PER_CHANNEL + recorded));
+    const double flows = large.burst < large.peers ? peers * large.burst / large.peers : peers;
+    return check_memory(setup, ranks * (each + peers * BYTES_PER_CHANNEL +
+                                        flows * bytes_per_flow(setup) + recorded));
 }

@@ -60,7 +60,7 @@ static anax_status simulate(struct wires *wires)
 anax_status anax_simulate_transfers(const anax_sim_setup *setup, const anax_transfer *transfers,
                                     size_t count, anax_prediction **prediction)
 {
-    enum { BYTES_PER_TRANSFER = 800, MORE_FOR_MINIMAL_ROUTES = 1200 };
+    enum { BYTES_PER_TRANSFER = 800 };
     struct traffic traffic = {{.deliver = deliver}, setup, transfers, count, 0};
     TRY(check_setup(setup));
     if (count)
