@@ -17,13 +17,13 @@ static int pretended_host(int rank, const anax_comm *parent, const struct networ
 }
 
 /* A rank's number in a parent says nothing of where it is, so the parent has to. */
-static anax_status find_place(int rank, const anax_comm *parent, const struct settings *settings,
-                              struct network_place *place)
+static anax_status find_place(int rank, const anax_comm *parent, const anax_machine *machine,
+                              const struct settings *settings, struct network_place *place)
 {
     if (!parent) {
         char host[HOST_NAME_MAX + 1] = "";
         gethostname(host, sizeof host - 1);
-        return network_place_find(settings, rank, host, "", place);
+        return network_place_find(machine, settings, rank, host, "", place);
     }
     for (int level = 0; level < NETWORK_LEVELS; level++)
         if (parent->roster->is_known[ANAX_LAYER_ROUTER + level])
@@ -33,41 +33,38 @@ static anax_status find_place(int rank, const anax_comm *parent, const struct se
     return ANAX_OK;
 }
 
-static anax_status open_machine(const struct settings *settings, anax_machine **machine)
+/* Of all that selection reads from it, on which the ranks must agree. */
+static uint64_t digest_of(const anax_machine *machine)
 {
-    *machine = NULL;
-    return *settings->machine
-               ? error_in("ANAX_MACHINE", anax_machine_open(settings->machine, machine))
-               : ANAX_OK;
-}
-
-/* Selection depends on these figures, so all ranks need the same. */
-static anax_status digest_machine(const struct settings *settings, uint64_t *digest)
-{
-    anax_machine *machine;
-    TRY(open_machine(settings, &machine));
-    if (!machine)
-        return ANAX_OK;
-    *digest = hash_text(0, anax_machine_describe(machine)->name);
+    const anax_machine_info *info = anax_machine_describe(machine);
+    const int structure[] = {(int)info->family,
+                             info->groups,
+                             info->cables_per_pair,
+                             info->links_per_cable,
+                             info->shape.chassis_per_group,
+                             info->shape.nics_per_node};
+    uint64_t digest = hash_text(0, info->name);
+    for (size_t i = 0; i < LENGTH(structure); i++)
+        digest = hash_word(digest, (uint64_t)structure[i]);
     for (anax_parameter parameter = 0; anax_parameter_name(parameter); parameter++) {
         const double value = anax_machine_parameter(machine, parameter, NULL);
         uint64_t bits;
         memcpy(&bits, &value, sizeof bits);
-        *digest = hash_word(*digest, bits);
+        digest = hash_word(digest, bits);
     }
-    anax_machine_destroy(machine);
-    return ANAX_OK;
+    return digest;
 }
 
-anax_status lodging_describe(int rank, const anax_comm *parent, const struct settings *settings,
-                             const struct network_options *options, struct lodging *own)
+anax_status lodging_describe(int rank, const anax_comm *parent, const anax_machine *machine,
+                             const struct settings *settings, const struct network_options *options,
+                             struct lodging *own)
 {
     *own = (struct lodging){.kernel = identity_of_kernel(),
+                            .machine = machine ? digest_of(machine) : 0,
                             .quota = cpus_quota(""),
                             .is_crowded = load_relaxed(&crowded_communicators) > 0};
     cpus_allowed(&own->cpus);
-    TRY(digest_machine(settings, &own->machine));
-    TRY(find_place(rank, parent, settings, &own->place));
+    TRY(find_place(rank, parent, machine, settings, &own->place));
     own->host = hash_word(hash_word(own->kernel, identity_of_network()),
                           (uint64_t)pretended_host(rank, parent, options));
     /* Layers nest, so ranks that ANAX_NODES puts on different routers are on different hosts. */
@@ -170,8 +167,8 @@ static anax_status label_ranks(const struct lodging *all, int size, int *table,
     return lodging_number_hosts(all, size, hosts, &distinct);
 }
 
-static anax_status complete_roster(const struct lodging *all, int size,
-                                   const struct settings *settings, struct roster *roster)
+static anax_status complete_roster(const struct lodging *all, int size, anax_machine *machine,
+                                   struct roster *roster)
 {
     for (int rank = 1; rank < size; rank++)
         if (all[rank].machine != all->machine)
@@ -179,13 +176,13 @@ static anax_status complete_roster(const struct lodging *all, int size,
                         "rank 0 and rank %d differ in their machine (ANAX_MACHINE); make it the "
                         "same on all ranks",
                         rank);
-    TRY(open_machine(settings, &roster->owned_machine));
-    roster->machine = roster->owned_machine;
-    return count_scarce_cpus(all, size, &roster->cpus);
+    TRY(count_scarce_cpus(all, size, &roster->cpus));
+    roster->machine = roster->owned_machine = machine;
+    return ANAX_OK;
 }
 
-anax_status lodging_make_roster(const struct lodging *all, int size,
-                                const struct settings *settings, struct roster **roster)
+anax_status lodging_make_roster(const struct lodging *all, int size, anax_machine *machine,
+                                struct roster **roster)
 {
     const int *labels[LAYERS] = {0};
     int *table = calloc(LAYERS * (size_t)size, sizeof *table);
@@ -195,7 +192,7 @@ anax_status lodging_make_roster(const struct lodging *all, int size,
         status = roster_create(size, labels, roster);
     free(table);
     TRY(status);
-    status = complete_roster(all, size, settings, *roster);
+    status = complete_roster(all, size, machine, *roster);
     if (status != ANAX_OK)
         roster_destroy(*roster);
     return status;

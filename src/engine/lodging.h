@@ -19,15 +19,18 @@ struct lodging {
     struct seat seat;   /* filled in once the hosts are settled */
 };
 
-/* `parent` may be NULL. Ranks that are apart in it stay apart. */
-anax_status lodging_describe(int rank, const anax_comm *parent, const struct settings *settings,
-                             const struct network_options *options, struct lodging *own);
+/* `parent` may be NULL. Ranks that are apart in it stay apart. `machine` is the one that the
+ * settings name, or NULL. */
+anax_status lodging_describe(int rank, const anax_comm *parent, const anax_machine *machine,
+                             const struct settings *settings, const struct network_options *options,
+                             struct lodging *own);
 
 /* Numbers the hosts that the hints suggest. */
 anax_status lodging_number_hosts(const struct lodging *all, int size, int *host_of_rank,
                                  int *hosts);
 
-anax_status lodging_make_roster(const struct lodging *all, int size,
-                                const struct settings *settings, struct roster **roster);
+/* On success the roster owns `machine`, which may be NULL. */
+anax_status lodging_make_roster(const struct lodging *all, int size, anax_machine *machine,
+                                struct roster **roster);
 
 #endif

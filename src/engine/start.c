@@ -36,6 +36,7 @@ struct start {
     anax_comm *live_parent; /* the same, unless it is being shrunk and so has failed already */
     int rank, size;
     struct settings settings;
+    anax_machine *machine; /* that they name, until the roster has it */
     struct network_options options;
     struct patience patience;
     struct meeting meeting;
@@ -165,8 +166,10 @@ static anax_status greet(struct start *start)
     TRY(random_fill(&own.job, sizeof own.job));
     for (int term = 0; term < TERMS; term++)
         own.terms[term] = start->terms[term].digest;
-    TRY(lodging_describe(start->rank, start->parent, &start->settings, &start->options,
-                         &own.lodging));
+    if (*start->settings.machine)
+        TRY(error_in("ANAX_MACHINE", anax_machine_open(start->settings.machine, &start->machine)));
+    TRY(lodging_describe(start->rank, start->parent, start->machine, &start->settings,
+                         &start->options, &own.lodging));
     TRY(exchange(start, &own, sizeof own, start->table));
     start->transport->job = greetings[0].job | 1;
     for (int rank = 0; rank < start->size; rank++)
@@ -316,10 +319,11 @@ static COLD anax_status fail_through_parent(anax_comm *parent, anax_status statu
     return status;
 }
 
-static anax_status assemble(const struct start *start, anax_comm **comm)
+static anax_status assemble(struct start *start, anax_comm **comm)
 {
     struct roster *roster;
-    TRY(lodging_make_roster(start->lodgings, start->size, &start->settings, &roster));
+    TRY(lodging_make_roster(start->lodgings, start->size, start->machine, &roster));
+    start->machine = NULL;
     const anax_status status = comm_assemble(start->transport, roster, start->manners, comm);
     if (status == ANAX_OK)
         (*comm)->address = start->address;
@@ -376,6 +380,7 @@ anax_status comm_start(const struct invitation *invitation, const struct manners
         watch_close(start->transport);
         transport_close(start->transport);
     }
+    anax_machine_destroy(start->machine);
     free_tables(start);
     return status;
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import unittest
 from xml.dom import minidom
 
@@ -114,6 +115,31 @@ class Sim(CommandTest):
         long = ("--machine", "lumi-g", "--nodes", "nid[005000-005127]", "--bytes", "256G")
         case = ("allreduce", *long, "--algo", "dragonfly", "--memory-limit", "100M")
         self.assert_refused("would need about", *case)
+
+    @unittest.skipIf(os.environ.get("ANAX_TEST_SANITIZE"), "a sanitizer needs more memory itself")
+    def test_the_estimate_counts_the_messages_that_travel_at_once(self):
+        def estimate(*options):
+            case = ("alltoall", "--machine", "lumi-g", "--nodes", "nid[005000-005499]")
+            case += ("--bytes", "4M", "--memory-limit", "20M", *options)
+            return float(re.search(r"about (\S+) MiB", self.anax("sim", *case, status=1).stderr)[1])
+
+        all_at_once = estimate("--algo", "direct")
+        self.assertGreater(all_at_once, 1.5 * estimate("--algo", "pairwise"))
+        self.assertGreater(estimate("--algo", "direct", "--routing", "minimal"), 1.5 * all_at_once)
+
+    def test_real_ranks_must_agree_on_the_figures_that_choose(self):
+        for rank, cables in enumerate((2, 7)):
+            machine = {"format": "anax-machine", "version": 1, "base": "cori", "name": "site"}
+            machine["cables_per_pair"] = cables
+            (self.folder / f"{rank}.json").write_text(json.dumps(machine))
+
+        def run(machine, status):
+            script = f'ANAX_MACHINE={machine} exec "$0" bench barrier --iters 1'
+            return self.anax("run", "-n", 2, "sh", "-c", script, ANAX, status=status).stderr
+
+        run("1.json", 0)
+        self.assertIn("differ in their machine", run("$ANAX_RANK.json", 1))
+        self.assertIn("ANAX_MACHINE: 'corri' is neither a built-in machine", run("corri", 1))
 
     def test_mistakes_are_named(self):
         for message, *arguments in (

@@ -49,8 +49,14 @@ static struct settings enter(struct view *view)
 static anax_status find_place(struct view view, struct network_place *place)
 {
     const struct settings settings = enter(&view);
+    anax_machine *machine = NULL;
 
-    return network_place_find(&settings, view.rank, view.host, root, place);
+    if (view.machine)
+        assert_int_equal(anax_machine_open(view.machine, &machine), ANAX_OK);
+    const anax_status status =
+        network_place_find(machine, &settings, view.rank, view.host, root, place);
+    anax_machine_destroy(machine);
+    return status;
 }
 
 /* For router, chassis and group: '=' if shared, '/' if not, and '-' if either does not know. */
@@ -123,7 +129,6 @@ static void wrong_settings_are_named(void **state)
         struct view view;
         const char *error;
     } cases[] = {
-        {{.machine = "corri"}, "ANAX_MACHINE: 'corri' is neither a built-in machine (cori, "},
         {{.nodes = "2305"}, "ANAX_MACHINE is needed"},
         {{.machine = "theta", .nodes = "9999"}, "ANAX_NODES: theta has no node '9999'"},
         {{.machine = "theta", .nodes = "1-2", .rank = 2}, "2 nodes, so none for rank 2"},

@@ -195,30 +195,25 @@ static void label_address(const anax_node_address *address, struct network_place
         set_label(place, LEVEL_ROUTER, (uint64_t)address->slot);
 }
 
-anax_status network_place_find(const struct settings *settings, int job_rank, const char *host,
-                               const char *root, struct network_place *place)
+anax_status network_place_find(const anax_machine *machine, const struct settings *settings,
+                               int job_rank, const char *host, const char *root,
+                               struct network_place *place)
 {
-    anax_machine *machine = NULL;
     struct finding finding;
 
     *place = (struct network_place){0};
-    if (*settings->machine)
-        TRY(error_in("ANAX_MACHINE", anax_machine_open(settings->machine, &machine)));
-    const anax_status status =
-        find(&(struct query){machine, settings->nodes, job_rank, host, root}, &finding);
-
-    if (status == ANAX_OK && machine) {
+    TRY(find(&(struct query){machine, settings->nodes, job_rank, host, root}, &finding));
+    if (machine) {
         /* Labels from another source would not compare with those of the ranks that it knows. */
         if (finding.node)
             label_node(machine, &finding, place);
-    } else if (status == ANAX_OK) {
-        if (finding.source != by_setting)
-            label_by_slurm(place);
-        if (finding.has_address)
-            label_address(&finding.address, place);
+        return ANAX_OK;
     }
-    anax_machine_destroy(machine);
-    return status;
+    if (finding.source != by_setting)
+        label_by_slurm(place);
+    if (finding.has_address)
+        label_address(&finding.address, place);
+    return ANAX_OK;
 }
 
 static int nid_of_system(const struct query *query)

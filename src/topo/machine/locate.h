@@ -15,12 +15,14 @@ struct network_place {
     uint64_t label[NETWORK_LEVELS]; /* 0 if unknown */
 };
 
-/* `root` comes before the paths of the system's files: "" but in tests. Fails only for a setting
- * that is wrong. With no settings it costs two failed open() calls and a getenv(). */
-anax_status network_place_find(const struct settings *settings, int job_rank, const char *host,
-                               const char *root, struct network_place *place);
+/* `machine` is the one that the settings name, or NULL. `root` comes before the paths of the
+ * system's files: "" but in tests. Fails only for a setting that is wrong. With no settings it
+ * costs two failed open() calls and a getenv(). */
+anax_status network_place_find(const anax_machine *machine, const struct settings *settings,
+                               int job_rank, const char *host, const char *root,
+                               struct network_place *place);
 
-/* anax_locate, likewise. */
+/* anax_locate, with such a `root`. */
 anax_status location_find(const anax_machine *machine, const struct settings *settings, int rank,
                           const char *host, const char *root, anax_location *location);
 
