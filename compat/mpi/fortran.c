@@ -25,8 +25,9 @@ struct layer {
 
 static bool is_binding(const char *path)
 {
-    return strstr(path, "/libmpi_mpifh") || strstr(path, "/libmpi_usempi") ||
-           strstr(path, "/libmpifort") || strstr(path, "/libmpichfort");
+    const char *name = strrchr(path, '/');
+    return name && (strstr(name, "/libmpi_mpifh") || strstr(name, "/libmpi_usempi") ||
+                    strstr(name, "/libmpifort") || strstr(name, "/libmpichfort"));
 }
 
 /* NULL unless the layer itself, not the MPI that it loads, defines the function. */

@@ -43,6 +43,14 @@ class EachFlavour:
                 self.assertEqual(report_of(result), {name: (n, 0) for name, n in served.items()})
                 self.assertEqual((self.folder / binding).read_text(), "src,dst,bytes\n0,1,4\n")
 
+    def test_a_folder_is_not_taken_for_a_fortran_library(self):
+        folder = self.folder / "libmpifort"
+        folder.symlink_to(LIBRARIES)
+        layer = folder / f"libanax-mpi-{self.family}.so"
+        command = "env", f"LD_PRELOAD={layer}", self.trial, "send"
+        result = self.preloaded(2, "--mpi-family", self.family, *command)
+        self.assertEqual(report_of(result), {"Barrier": (6, 0)})
+
     def test_requests_progress_and_traffic_is_counted(self):
         result = self.preloaded(2, self.trial, "send", ANAX_MPI_TRAFFIC="traffic.csv")
         self.assertEqual(report_of(result), {"Barrier": (6, 0)})
