@@ -153,7 +153,8 @@ bool recipe_find(MPI_Datatype type, MPI_Op op, struct recipe *recipe)
         .mpi_type = type,
         .mpi_op = op,
         .shape = &its_type->shape,
-        .id = (unsigned)((size_t)(its_type - types) * LENGTH(ops) + (size_t)(its_op - ops)),
+        .id =
+            (unsigned)its_type->shape.size << 16 | its_type->number << 8 | (unsigned)(its_op - ops),
         .has_kernel = its_type->kernels & its_op->group,
         .type = its_type->type,
         .op = its_op->op,

@@ -20,7 +20,7 @@ struct recipe {
     MPI_Datatype mpi_type;
     MPI_Op mpi_op;
     const struct shape *shape;
-    unsigned id;     /* the same on all ranks */
+    unsigned id;     /* the same on all ranks, and for synonyms such as MPI_INT and MPI_INTEGER */
     bool has_kernel; /* Anax can reduce it, as the rest describes */
     anax_dtype type;
     anax_op op;

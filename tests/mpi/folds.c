@@ -123,6 +123,15 @@ static void agree_on_rounding(void)
         expect(sums[i] == first[i], "the ranks round differently", "long double", ALLREDUCE);
 }
 
+/* MPI asks for one datatype on all ranks, but its libraries take any of the same representation. */
+static void accept_synonyms(void)
+{
+    const long long one = 1;
+    long long sum = 0;
+    MPI_Scan(&one, &sum, 1, rank % 2 ? MPI_LONG_LONG : MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    expect(sum == rank + 1, "the sum is wrong", "synonyms", SCAN);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -133,5 +142,6 @@ int main(int argc, char **argv)
     compare_with_mpi();
     leave_gaps_alone();
     agree_on_rounding();
+    accept_synonyms();
     return MPI_Finalize();
 }
