@@ -5,8 +5,10 @@
  * With a NULL stream a call returns when this rank's part is done. Counts and offsets are in
  * elements, and a block is the count per rank. Buffers are aligned to their element, and may be
  * NULL where they hold nothing. `send` and `recv` must not overlap, except exactly as each call's
- * "in place" says. Arrays have one entry per rank and are copied; NULL offsets mean that the blocks
- * are packed in rank order. */
+ * "in place" says. A call whose name ends in v is in place as the one without is. Its arrays have
+ * one entry per rank and are copied; NULL offsets mean that the blocks are packed in rank order.
+ *
+ * A refused call was never made: the other ranks wait for this one's next. */
 #ifndef ANAX_COLLECTIVES_H
 #define ANAX_COLLECTIVES_H
 

@@ -15,7 +15,7 @@ typedef struct anax_id {
     unsigned char bytes[256];
 } anax_id;
 
-/* Called every 1 to 4 ms on a thread that is kept waiting for the communicator's start-up,
+/* Called every few milliseconds on a thread that is kept waiting for the communicator's start-up,
  * or for one of its tasks, queued ones included. Returning non-zero aborts the communicator. It
  * must not wait on Anax itself. */
 typedef int (*anax_wait_hook)(void *context);

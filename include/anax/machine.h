@@ -216,8 +216,9 @@ ANAX_API int anax_machine_link_between(const anax_machine *machine, int from, in
 ANAX_API int anax_machine_global_links(const anax_machine *machine, int from_group, int to_group,
                                        int *first);
 
-/* Returns how many routes lead from one router to another, and stores the first `capacity`.
- * A router has one route to itself, of no links. Within a group there are one or two. */
+/* Returns how many routes lead from one router to another, and stores the first `capacity`
+ * unless `routes` is NULL. A router has one route to itself, of no links. Within a group there are
+ * one or two. */
 ANAX_API int anax_machine_routes(const anax_machine *machine, int from, int to, anax_routes which,
                                  anax_route *routes, int capacity);
 
@@ -321,7 +322,8 @@ typedef struct anax_machine_spec {
  * refused with the limit that it breaks. */
 ANAX_API anax_status anax_machine_create(const anax_machine_spec *spec, anax_machine **machine);
 
-/* What a machine was built from, without the nodes: the start for a changed one. */
+/* What a machine was built from, without the nodes. To change it, copy it and set the copy's
+ * `size`, since a later library's may be larger than yours. */
 ANAX_API const anax_machine_spec *anax_machine_network(const anax_machine *machine);
 
 /* ---- Where this process is ---- */

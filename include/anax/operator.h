@@ -2,8 +2,9 @@
  * ranks.
  *
  * An operator is a plain function that issues tasks on the stream that it is given. Each has taken
- * effect when its call returns. While one waits, Anax may suspend the function and resume it on
- * another thread, so hold no lock or thread-local pointer across a task. It has 1 MiB of stack.
+ * effect when its call returns. Launched with a NULL stream, it stays on the caller's thread and
+ * stack. A queued one has 1 MiB of stack, and while a task waits Anax may suspend it and resume it
+ * on another thread. So hold no lock or thread-local pointer across a task.
  *
  * It may branch on its arguments, on what the communicator tells it and on payloads that it takes,
  * and on nothing else. After a task fails, the following ones do nothing and return the same

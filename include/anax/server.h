@@ -150,7 +150,7 @@ ANAX_API anax_status anax_server_follow_at(anax_server *server, int queue, anax_
 enum { ANAX_ALL_QUEUES = -1 };
 
 /* A flag of anax_server_finalize. */
-#define ANAX_SERVER_NO_WAIT 1U
+#define ANAX_SERVER_NO_WAIT 2U
 
 /* Ends a queue, or all: nothing more can be posted there. Then waits for their work, and returns
  * its first failure. It may be called again, such as to wait later.

@@ -6,7 +6,8 @@
 
 COLD anax_status check_other_size(const char *name, const void *object, size_t known);
 
-/* `object` is not NULL. One from a newer header passes if its new fields are all zero. */
+/* `object` is not NULL. One from a newer header passes if its new fields are all zero. A shorter
+ * one is refused, so a struct that grows must first be padded with zeros to its new size. */
 static inline anax_status check_size(const char *name, const void *object, size_t known)
 {
     return LIKELY(*(const size_t *)object == known) ? ANAX_OK

@@ -61,7 +61,7 @@ static void misuse_handles(struct rank *self)
     EXPECT_MISUSE(anax_server_barrier(server, 0), "queue 0 has been finalized");
     EXPECT_REFUSED(anax_server_barrier(server, 2), "the queue is 2");
     EXPECT_REFUSED(anax_server_finalize(server, -2, 0), "the queue is -2");
-    EXPECT_REFUSED(anax_server_finalize(server, 1, 2), "unknown flags");
+    EXPECT_REFUSED(anax_server_finalize(server, 1, ANAX_SERVER_COMMIT), "unknown flags");
     EXPECT_OK(anax_server_prepare(server, 1, &spec, ANAX_SERVER_COMMIT, NULL));
     EXPECT_OK(anax_server_destroy(server));
     EXPECT_OK(anax_server_destroy(other));

@@ -94,7 +94,8 @@ static void draw_caption(const struct scene *scene, struct box box, const char *
             "<text x=\"%.0f\" y=\"%.0f\" font-size=\"16\"><tspan font-weight=\"bold\">%s</tspan>",
             box.x, box.y - 10, text);
     if (is_assumed)
-        fprintf(scene->to, "<tspan font-size=\"14\" fill=\"" MUTED "\"> (%s assumed)</tspan>",
+        fprintf(scene->to,
+                "<tspan dx=\"6\" font-size=\"14\" fill=\"" MUTED "\">(%s assumed)</tspan>",
                 assumption);
     fputs("</text>\n", scene->to);
 }
