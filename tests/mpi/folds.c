@@ -81,7 +81,7 @@ static int small(void)
     }
 
 #define SET_REAL(a, b) ((a) = small(), (b) = call.in_place ? (a) : 0)
-#define SET_COMPLEX(a, b) ((a) = CMPLX(small(), small()), (b) = call.in_place ? (a) : 0)
+#define SET_COMPLEX(a, b) ((a) = small() + small() * I, (b) = call.in_place ? (a) : 0)
 #define SAME_NUMBER(a, b) ((a) == (b))
 #define SET_PAIR(a, b) (SET_REAL((a).value, (b).value), SET_REAL((a).index, (b).index))
 #define SAME_PAIR(a, b) ((a).value == (b).value && (a).index == (b).index)
