@@ -4,6 +4,7 @@
 #include "engine/remote.h"
 #include "engine/signature.h"
 #include "engine/virtual_channel.h"
+#include "kernels/kernels.h"
 
 #include <stdlib.h>
 
@@ -36,6 +37,8 @@ static anax_status connect_channel(anax_channel *channel)
     const int lane = channel->lane - FIRST_LANE;
     if (!leaves_host(channel->comm, channel->peer) || !transport->fabric) {
         channel->quick = channel->comm;
+        channel->inbox.dirties_payloads = cpu_migrates_lines();
+        channel->outbox.writer.reader_dirties = cpu_migrates_lines();
         return transport->ops->connect(transport, channel->peer, lane, &channel->in, &channel->out);
     }
     TRY(fabric_link(transport->fabric, channel->peer, &channel->link));

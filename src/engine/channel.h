@@ -40,6 +40,7 @@ struct notify_books {
 
 struct inbox {
     spinlock lock;
+    bool dirties_payloads; /* once it has read them */
     counter taken;
     counter arrived;       /* between virtual ranks */
     struct link set_aside; /* payloads that were passed over for another tag */

@@ -11,8 +11,9 @@
 enum { PERIOD = 128, TRIAL = 4 };
 
 /* Bypassing the cache always looks cheaper to the writer, as it leaves the reader to pay for the
- * trip to memory. It must win by this factor. */
-enum { MARGIN = 3 };
+ * trip to memory. It must win by this factor. A reader that dirties lines makes ordinary stores
+ * cheaper too, so there a smaller factor tells one cache from two. */
+enum { MARGIN = 3, MARGIN_IF_DIRTIED = 2 };
 
 static void try_write(struct ring_writer *writer, unsigned turn, void *to, const void *from,
                       size_t bytes)
@@ -24,8 +25,9 @@ static void try_write(struct ring_writer *writer, unsigned turn, void *to, const
     const uint32_t cost = (uint32_t)MIN((clock_now() - start) * KIB / bytes, UINT32_MAX / MARGIN);
     /* The least, because an interrupt or a page fault can only add. */
     writer->least_cost[bypasses] = turn < 2 ? cost : MIN(cost, writer->least_cost[bypasses]);
+    const uint32_t margin = writer->reader_dirties ? MARGIN_IF_DIRTIED : MARGIN;
     if (turn == TRIAL - 1)
-        writer->bypasses_cache = writer->least_cost[0] > MARGIN * writer->least_cost[1];
+        writer->bypasses_cache = writer->least_cost[0] > margin * writer->least_cost[1];
 }
 
 NOINLINE void ring_write(struct ring_writer *writer, void *to, const void *from, size_t bytes)

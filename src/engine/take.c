@@ -111,9 +111,20 @@ static anax_status open_letter(anax_channel *channel, struct letter *letter)
     return ANAX_OK;
 }
 
-static ALWAYS_INLINE void free_cell(anax_channel *channel)
+/* Where lines migrate, the sender overwrites those that we have written two to four times as fast
+ * as those that we have only read. A prefetch for writing does not have that effect. */
+static NOINLINE void dirty_lines(const void *payload, size_t bytes)
+{
+    volatile char *lines = (volatile char *)payload;
+    for (size_t at = 0; at < bytes; at += 64)
+        lines[at] = 0;
+}
+
+static ALWAYS_INLINE void free_cell(anax_channel *channel, const void *payload, size_t bytes)
 {
     const uint64_t number = next_number(channel);
+    if (bytes > PREFETCHED_BYTES && channel->inbox.dirties_payloads)
+        dirty_lines(payload, bytes);
     store_relaxed(&channel->inbox.taken, number);
     /* Publishes that the payload has been read, so the sender may write over it. */
     store_release(&channel->in->taken, number);
@@ -127,7 +138,7 @@ static void free_letter(anax_channel *channel, const struct letter *letter)
         virtual_channel_drop_oldest(channel);
         return;
     }
-    free_cell(channel);
+    free_cell(channel, letter->data, letter->bytes);
     if (UNLIKELY(channel->link))
         link_note_take(channel->link, channel->lane - FIRST_LANE, letter->bytes);
 }
@@ -346,10 +357,10 @@ static ALWAYS_INLINE const void *open_expected(anax_channel *channel, const anax
 }
 
 /* Returns the post's number. */
-static ALWAYS_INLINE uint64_t close_expected(anax_channel *channel)
+static ALWAYS_INLINE uint64_t close_expected(anax_channel *channel, const void *data, size_t bytes)
 {
     const uint64_t number = next_number(channel);
-    free_cell(channel);
+    free_cell(channel, data, bytes);
     spin_unlock(&channel->inbox.lock);
     return number;
 }
@@ -363,7 +374,7 @@ anax_status anax_take_at(anax_channel *channel, const anax_envelope *envelope, v
     if (UNLIKELY(!data))
         return issue_take(channel, envelope, payload, bytes, stream, site);
     copy_payload(payload, data, bytes);
-    const uint64_t number = close_expected(channel);
+    const uint64_t number = close_expected(channel, data, bytes);
     if (UNLIKELY(stream->pen))
         journal_quick_take(channel, envelope, payload, bytes, stream, site, number);
     return ANAX_OK;
@@ -381,7 +392,7 @@ anax_status anax_take_move_at(anax_channel *channel, const anax_envelope *envelo
     if (UNLIKELY(!*place))
         return issue_take_move(channel, envelope, spec, stream, site);
     kernel_move(&filled.spec);
-    const uint64_t number = close_expected(channel);
+    const uint64_t number = close_expected(channel, *place, bytes);
     if (UNLIKELY(stream->pen))
         journal_quick_take_move(channel, envelope, spec, bytes, stream, site, number);
     return ANAX_OK;

@@ -20,4 +20,7 @@ bool kernels_select(const char *name);
 
 const char *kernels_selected(void);
 
+/* Whether this CPU moves a line between two cores fastest if each writes to it in its turn. */
+bool cpu_migrates_lines(void);
+
 #endif

@@ -1,4 +1,4 @@
-/* Chooses the instruction set. */
+/* Chooses the instruction set, and whatever else depends on the CPU. */
 #include "kernels/isa.h"
 
 #include <string.h>
@@ -63,4 +63,22 @@ bool kernels_select(const char *name)
 const char *kernels_selected(void)
 {
     return kernel_isa_get()->name;
+}
+
+bool cpu_migrates_lines(void)
+{
+#if defined(__x86_64__)
+    static _Atomic int known = -1; /* under a hypervisor, CPUID takes microseconds */
+    int answer = atomic_load_explicit(&known, memory_order_relaxed);
+    if (answer < 0) {
+        unsigned vendor, signature, unused[3];
+        __cpuid(0, unused[0], vendor, unused[1], unused[2]);
+        __cpuid(1, signature, unused[0], unused[1], unused[2]);
+        answer = x86_migrates_lines(vendor, signature);
+        atomic_store_explicit(&known, answer, memory_order_relaxed);
+    }
+    return answer;
+#else
+    return false;
+#endif
 }

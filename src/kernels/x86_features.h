@@ -1,4 +1,4 @@
-/* Which instruction sets an x86-64 machine can run, as a pure function of its feature bits. */
+/* What an x86-64 machine can run and how it behaves, as pure functions of what CPUID says. */
 #ifndef ANAX_KERNELS_X86_FEATURES_H
 #define ANAX_KERNELS_X86_FEATURES_H
 
@@ -46,6 +46,14 @@ static inline bool x86_runs_avx512(x86_features cpu)
            x86_has_all(cpu.leaf7_ebx, X86_LEAF7_AVX512F | X86_LEAF7_AVX512DQ | X86_LEAF7_AVX512BW |
                                           X86_LEAF7_AVX512VL) &&
            x86_has_all(cpu.xcr0, X86_XCR0_ZMM);
+}
+
+/* AMD from Zen 3 on, which is family 0x19. */
+static inline bool x86_migrates_lines(uint32_t leaf0_ebx, uint32_t leaf1_eax)
+{
+    enum { AMD = 0x68747541 }; /* "Auth" */
+    const uint32_t base_family = leaf1_eax >> 8 & 0xf, extended_family = leaf1_eax >> 20 & 0xff;
+    return leaf0_ebx == AMD && base_family + extended_family >= 0x19;
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -51,6 +52,20 @@ static void avx512_needs_each_of_its_features(void **state)
                                                     skylake_server.xcr0 & ~needs[i].xcr0}));
 }
 
+static void lines_migrate_on_amd_from_zen_3(void **state)
+{
+    (void)state;
+    uint32_t amd, intel;
+    memcpy(&amd, "AuthenticAMD", sizeof amd);
+    memcpy(&intel, "GenuineIntel", sizeof intel);
+    enum { ZEN_2 = 0x830f10, ZEN_3 = 0xa00f11, ZEN_5 = 0xb00f21, ICE_LAKE = 0x606a6 };
+    assert_false(x86_migrates_lines(amd, ZEN_2));
+    assert_true(x86_migrates_lines(amd, ZEN_3));
+    assert_true(x86_migrates_lines(amd, ZEN_5));
+    assert_false(x86_migrates_lines(intel, ICE_LAKE));
+    assert_false(x86_migrates_lines(intel, ZEN_5));
+}
+
 static void the_best_set_is_the_default(void **state)
 {
     (void)state;
@@ -84,6 +99,7 @@ static void an_unknown_name_changes_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lines_migrate_on_amd_from_zen_3),
         cmocka_unit_test(the_best_set_is_the_default),
         cmocka_unit_test(an_unknown_name_changes_nothing),
         cmocka_unit_test(knights_landing_gets_avx2),
