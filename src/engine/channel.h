@@ -40,7 +40,6 @@ struct notify_books {
 
 struct inbox {
     spinlock lock;
-    bool dirties_payloads; /* once it has read them */
     counter taken;
     counter arrived;       /* between virtual ranks */
     struct link set_aside; /* payloads that were passed over for another tag */
@@ -58,6 +57,7 @@ struct anax_channel {
     struct port *in, *out;
     struct bell *peer_bell;
     size_t ring_bytes;
+    bool lines_migrate;     /* see dirty_lines() */
     struct peer_link *link; /* NULL within a host */
     anax_channel *twin;     /* the peer's end, between virtual ranks; otherwise NULL */
     struct notify_books *notifies;

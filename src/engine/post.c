@@ -41,12 +41,21 @@ static ALWAYS_INLINE bool find_room(anax_channel *channel, struct room room)
     return is_free(channel, room);
 }
 
+/* Gets free lines ready, so that the next post need not wait for them. */
+static ALWAYS_INLINE void claim(const anax_channel *channel, void *start, size_t bytes)
+{
+    if (channel->lines_migrate)
+        dirty_lines(start, bytes);
+    else
+        prefetch_to_write(start, bytes);
+}
+
 /* Programs repeat their calls, so the next payload is probably as large. */
 static NOINLINE void claim_next_room(const anax_channel *channel, size_t bytes)
 {
     const struct room room = room_for(channel, bytes);
     if (is_free(channel, room))
-        prefetch_to_write(channel->out->ring + (room.start & (channel->ring_bytes - 1)), bytes);
+        claim(channel, channel->out->ring + (room.start & (channel->ring_bytes - 1)), bytes);
 }
 
 /* Returns the post's number. */
@@ -74,7 +83,8 @@ static ALWAYS_INLINE void fill(anax_channel *channel, uint64_t key, uint64_t tot
     cell->bytes = (uint32_t)bytes;
     cell->offset = offset;
     store_release(&cell->number, number);
-    prefetch_to_write(&channel->out->cells[number % ANAX_MAILBOX_DEPTH], 1);
+    if (number - box->known_taken < ANAX_MAILBOX_DEPTH)
+        claim(channel, &channel->out->cells[number % ANAX_MAILBOX_DEPTH].key, 1);
     if (!is_inline(bytes) && bytes <= PREFETCHED_BYTES)
         claim_next_room(channel, bytes);
 }

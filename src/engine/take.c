@@ -13,6 +13,9 @@
 #define LAST_ALLOWANCE (256 * MIB)
 #define PAUSE (50 * MILLISECOND)
 
+/* The sender claims the lines of a shorter payload just as well. */
+#define DIRTIED_FROM_BYTES KIB
+
 static COLD anax_status refuse_letter(anax_channel *channel, const struct task *task,
                                       const struct letter *letter, uint64_t key)
 {
@@ -111,20 +114,11 @@ static anax_status open_letter(anax_channel *channel, struct letter *letter)
     return ANAX_OK;
 }
 
-/* Where lines migrate, the sender overwrites those that we have written two to four times as fast
- * as those that we have only read. A prefetch for writing does not have that effect. */
-static NOINLINE void dirty_lines(const void *payload, size_t bytes)
-{
-    volatile char *lines = (volatile char *)payload;
-    for (size_t at = 0; at < bytes; at += 64)
-        lines[at] = 0;
-}
-
 static ALWAYS_INLINE void free_cell(anax_channel *channel, const void *payload, size_t bytes)
 {
     const uint64_t number = next_number(channel);
-    if (bytes > PREFETCHED_BYTES && channel->inbox.dirties_payloads)
-        dirty_lines(payload, bytes);
+    if (bytes >= DIRTIED_FROM_BYTES && channel->lines_migrate)
+        dirty_lines((void *)payload, bytes);
     store_relaxed(&channel->inbox.taken, number);
     /* Publishes that the payload has been read, so the sender may write over it. */
     store_release(&channel->in->taken, number);

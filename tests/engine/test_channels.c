@@ -155,6 +155,33 @@ static void a_full_mailbox_holds_back_the_next_post(struct rank *self)
     ranks_meet(self);
 }
 
+static void post_all_then_take_all(anax_channel *loop, const size_t *sizes, size_t count)
+{
+    const anax_envelope envelope = {.tag = UINT64_MAX};
+    char *buffer = malloc(anax_channel_post_limit(loop));
+    for (size_t i = 0; i < count; i++) {
+        fill_pattern(buffer, sizes[i], i);
+        EXPECT_OK(anax_post(loop, &envelope, buffer, sizes[i], NULL));
+    }
+    for (size_t i = 0; i < count; i++) {
+        EXPECT_OK(anax_take(loop, &envelope, buffer, sizes[i], NULL));
+        EXPECT(has_pattern(buffer, sizes[i], i));
+    }
+    free(buffer);
+}
+
+/* A sender may write to the place of its next post ahead of time, but only if that is free. */
+static void a_mailbox_filled_to_the_brim_loses_nothing(struct rank *self)
+{
+    const size_t limit = anax_post_limit(self->comm);
+    const size_t whole_ring[] = {limit, limit, limit, limit - KIB, KIB};
+    post_all_then_take_all(channel_to(self->comm, 0, 0), whole_ring, LENGTH(whole_ring));
+    size_t all_cells[ANAX_MAILBOX_DEPTH];
+    for (size_t i = 0; i < LENGTH(all_cells); i++)
+        all_cells[i] = 8;
+    post_all_then_take_all(channel_to(self->comm, 0, 1), all_cells, LENGTH(all_cells));
+}
+
 /* A post that did not fit would wait for ever, since its only taker is the posting thread. */
 static void a_mailbox_always_has_room_for_three_of_the_largest(struct rank *self)
 {
@@ -248,6 +275,7 @@ int main(int argc, char **argv)
         PROGRAM_TEST(a_take_gets_the_oldest_payload_with_its_tag, 2),
         PROGRAM_TEST(a_take_can_reduce_its_payload, 3),
         LAYOUT_TEST(a_full_mailbox_holds_back_the_next_post, .ranks = 2),
+        LONE_TEST(a_mailbox_filled_to_the_brim_loses_nothing),
         LONE_TEST(a_mailbox_always_has_room_for_three_of_the_largest),
         LAYOUT_TEST(threads_share_a_mailbox_by_tag, .ranks = 2),
         LAYOUT_TEST(unequal_bytes_or_totals_are_a_mismatch, .ranks = 2),
