@@ -27,8 +27,8 @@ static ALWAYS_INLINE void copy_payload(void *to, const void *from, size_t bytes)
     }
 }
 
-/* Takes spent lines from the other core by writing to them. Where lines migrate, one that both
- * cores hold is slow to overwrite, and a prefetch for writing leaves it so. */
+/* Takes spent lines from the other core by writing to them, which destroys their contents. Where
+ * lines migrate, one that both cores hold is slow to overwrite, and prefetching leaves it so. */
 static ALWAYS_INLINE void dirty_lines(void *start, size_t bytes)
 {
     for (size_t at = 0; at < bytes; at += 64)

@@ -83,6 +83,7 @@ static ALWAYS_INLINE void fill(anax_channel *channel, uint64_t key, uint64_t tot
     cell->bytes = (uint32_t)bytes;
     cell->offset = offset;
     store_release(&cell->number, number);
+    /* A claim may write, so the next cell must be free, and its polled number be left alone. */
     if (number - box->known_taken < ANAX_MAILBOX_DEPTH)
         claim(channel, &channel->out->cells[number % ANAX_MAILBOX_DEPTH].key, 1);
     if (!is_inline(bytes) && bytes <= PREFETCHED_BYTES)

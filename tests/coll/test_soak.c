@@ -80,11 +80,11 @@ static void soak(struct rank *self)
     const uint64_t rounds = run_for(self, warm, seconds * 3 / 4);
     const struct holdings after = take_stock(self);
     printf("rank %d, %llu calls: descriptors %d to %d, threads %d to %d, mappings %d to %d, heap "
-           "%zu to "
-           "%zu KiB, resident %zu to %zu KiB\n",
+           "%zu to %zu KiB, resident %zu to %zu KiB\n",
            self->rank, (unsigned long long)rounds * TRIALS_PER_ROUND, before.descriptors,
            after.descriptors, before.threads, after.threads, before.mappings, after.mappings,
            before.heap / KIB, after.heap / KIB, before.resident / KIB, after.resident / KIB);
+    fflush(stdout); /* a failed expectation ends the process */
     EXPECT(after.descriptors <= before.descriptors);
     EXPECT(after.threads <= before.threads);
     if (UNDER_SANITIZER) /* they hold on to freed memory */
