@@ -37,7 +37,7 @@ static anax_status connect_channel(anax_channel *channel)
     const int lane = channel->lane - FIRST_LANE;
     if (!leaves_host(channel->comm, channel->peer) || !transport->fabric) {
         channel->quick = channel->comm;
-        channel->lines_migrate = channel->outbox.writer.reader_dirties = cpu_migrates_lines();
+        channel->lines_migrate = cpu_migrates_lines();
         return transport->ops->connect(transport, channel->peer, lane, &channel->in, &channel->out);
     }
     TRY(fabric_link(transport->fabric, channel->peer, &channel->link));

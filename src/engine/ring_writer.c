@@ -25,7 +25,7 @@ static void try_write(struct ring_writer *writer, unsigned turn, void *to, const
     const uint32_t cost = (uint32_t)MIN((clock_now() - start) * KIB / bytes, UINT32_MAX / MARGIN);
     /* The least, because an interrupt or a page fault can only add. */
     writer->least_cost[bypasses] = turn < 2 ? cost : MIN(cost, writer->least_cost[bypasses]);
-    const uint32_t margin = writer->reader_dirties ? MARGIN_IF_DIRTIED : MARGIN;
+    const uint32_t margin = cpu_migrates_lines() ? MARGIN_IF_DIRTIED : MARGIN;
     if (turn == TRIAL - 1)
         writer->bypasses_cache = writer->least_cost[0] > margin * writer->least_cost[1];
 }

@@ -12,7 +12,6 @@
 /* Starts as zeros. Costs are in nanoseconds per KiB. */
 struct ring_writer {
     unsigned writes;
-    bool reader_dirties; /* it writes to the lines that it has read */
     bool bypasses_cache;
     uint32_t least_cost[2]; /* in the present trial, with and without the cache */
 };
