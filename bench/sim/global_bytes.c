@@ -75,8 +75,9 @@ int main(void)
     static char line[1 << 16];
     anax_machine *machine;
     double worst = 0;
+    int allocations = 0;
     require(anax_machine_open("lumi-g", &machine));
-    while (scanf("%65535s", line) == 1) {
+    for (; scanf("%65535s", line) == 1; allocations++) {
         anax_allocation *allocation;
         require(anax_allocation_read(machine, line, &allocation));
         const double ratio = ratio_on(machine, allocation);
@@ -84,6 +85,10 @@ int main(void)
         anax_allocation_destroy(allocation);
     }
     anax_machine_destroy(machine);
+    if (allocations == 0) {
+        fputs("standard input lists no allocation\n", stderr);
+        return 1;
+    }
     printf("the worst is %.4f times the fewest\n", worst);
     return worst > 1.05;
 }
