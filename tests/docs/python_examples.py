@@ -10,6 +10,9 @@ from pages import PAGES
 
 PACKAGE = os.environ["ANAX_TEST_PACKAGE"]
 
+# Under `python -u`, which torchrun uses, a line takes two writes, and the ranks' lines can mix.
+WHOLE_LINES = "import sys; sys.stdout.reconfigure(line_buffering=True, write_through=False)\n"
+
 needs_package = unittest.skipUnless(PACKAGE, "the Python package was not built")
 
 
@@ -27,10 +30,9 @@ def scripts(for_torch):
 class ScriptTest(harness.CommandTest):
     def run_script(self, launcher, script):
         """After `print(x)  # TEXT`, the output must have a line with which TEXT starts."""
-        (self.folder / "example.py").write_text(script)
+        (self.folder / "example.py").write_text(WHOLE_LINES + script)
         settings = {
             "PYTHONPATH": PACKAGE,
-            "PYTHONUNBUFFERED": "",  # so that the ranks' lines do not mix
             "OMP_NUM_THREADS": "1",
             "ANAX_INTERFACE": "lo",
         }
