@@ -29,6 +29,12 @@ def ddp(group):
     )
 
 
+def compiled_ddp(group):
+    """DDP's broadcasts break the graph, and the compiler then meets the group's own code."""
+    model = nn.parallel.DistributedDataParallel(make_model(), process_group=group)
+    return torch.compile(model, backend="aot_eager")
+
+
 def ddp_with_chained_futures(group):
     """PowerSGD waits for further collectives inside the callbacks of futures."""
     model = nn.parallel.DistributedDataParallel(make_model(), process_group=group)
@@ -85,6 +91,23 @@ def sparse_gradients(group):
     return table.weight.grad.to_dense()
 
 
+def calls_in_compiled_code(group):
+    rank, size = dist.get_rank(), dist.get_world_size()
+
+    @torch.compile(backend="aot_eager")
+    def step(x):
+        x = x * 2
+        dist.all_reduce(x, group=group, async_op=True).wait()
+        x, passed = x + rank, torch.empty(3)
+        sending = dist.isend(x, (rank + 1) % size, group)
+        dist.recv(passed, (rank - 1) % size, group)
+        sending.wait()
+        dist.broadcast(x, 1, group)
+        return x * passed
+
+    return [step(torch.arange(3.0) + rank + i) for i in range(2)]
+
+
 def check_checkpoints():
     """On a mesh of two dimensions. Both calls ask the group which devices it serves."""
     model, size = make_model(), dist.get_world_size()
@@ -116,10 +139,10 @@ def check_tensor_parallel():
 
 def compare(group, gloo):
     """Returns the largest relative difference between the losses."""
-    for train in (uneven_accumulation, sparse_gradients):
+    for train in (uneven_accumulation, sparse_gradients, calls_in_compiled_code):
         torch.testing.assert_close(train(group), train(gloo))
     worst = 0.0
-    for wrap in (ddp, ddp_with_chained_futures, fsdp2):
+    for wrap in (ddp, compiled_ddp, ddp_with_chained_futures, fsdp2):
         got, want = losses(wrap(group)), losses(wrap(gloo))
         assert want[6:].mean() < want[:6].mean(), f"{wrap.__name__} does not learn: {want}"
         torch.testing.assert_close(got, want, rtol=1e-5, atol=0)

@@ -14,6 +14,7 @@ from anax import _native
 from anax._errors import Error, UnsupportedError
 from anax.torch._meeting import join
 from anax.torch._tensors import Staging, only
+from anax.torch._uncompiled import uncompiled
 from anax.torch._waiting import explain, seconds
 from anax.torch._work import Backlog, Finished, Result
 
@@ -24,6 +25,7 @@ Step = tuple[Any, ...]
 DONE = Finished([])
 
 
+@uncompiled
 class GroupBase(dist.ProcessGroup):
     def __init__(self, options: Any) -> None:
         super().__init__(options.group_rank, options.group_size)

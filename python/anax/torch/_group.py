@@ -14,6 +14,7 @@ from anax._errors import ArgumentError, Error, UnsupportedError
 from anax.torch._base import DONE, GroupBase, Step
 from anax.torch._options import options
 from anax.torch._tensors import PLAIN_REDUCTIONS, Memory, Staging, is_plain, only
+from anax.torch._uncompiled import uncompiled
 from anax.torch._waiting import absent, poll, seconds
 from anax.torch._work import Finished
 
@@ -39,6 +40,7 @@ def _expect(memory: Memory, count: int, name: str) -> None:
         raise ArgumentError(f"the {name} has {have} elements, not {need}")
 
 
+@uncompiled
 class ProcessGroupAnax(GroupBase):
     """What init_process_group("anax") and new_group make."""
 

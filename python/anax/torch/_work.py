@@ -15,11 +15,13 @@ import torch.distributed as dist
 from anax import _native
 from anax._errors import Error, TimeoutError
 from anax.torch._tensors import Staging
+from anax.torch._uncompiled import uncompiled
 from anax.torch._waiting import explain, poll, seconds
 
 Result = list[torch.Tensor]
 
 
+@uncompiled
 class Finished(dist.Work):
     """A call that was complete when it returned."""
 
@@ -53,6 +55,7 @@ class Finished(dist.Work):
         return future
 
 
+@uncompiled
 class Queued(Finished):
     """The calls that were queued on a stream before this was made."""
 
