@@ -33,7 +33,15 @@ PyObject *outcome(anax_status status)
 {
     if (PyErr_Occurred())
         return NULL;
-    return status == ANAX_OK ? Py_NewRef(Py_None) : raise_error(status, "%s", anax_last_error());
+    if (status == ANAX_OK)
+        return Py_NewRef(Py_None);
+    /* Ctrl-C reaches every rank, so a peer's exit may end a wait before this rank's handler has
+     * run. The text is copied first, since a handler may call the library. */
+    PyObject *message = PyUnicode_FromFormat("%s", anax_last_error());
+    if (message && PyErr_CheckSignals() == 0)
+        raise_error(status, "%U", message);
+    Py_XDECREF(message);
+    return NULL;
 }
 
 static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))

@@ -178,7 +178,9 @@ void mpi_run_preloaded(int family, int ranks, char *const *program)
     if (mpi.family < 0)
         mpi.family = family >= 0 ? family : find_layer(OPENMPI, layer) ? OPENMPI : MPICH;
     if (!find_layer(mpi.family, layer))
-        fail("%s is missing; build Anax where that MPI is installed", layer);
+        fail("%s is missing; pip leaves it out, and `make install` builds it where that MPI is "
+             "installed",
+             layer);
     if (strpbrk(layer, " :"))
         fail("%s cannot be preloaded, since its path has a space or a colon", layer);
     find_launcher(&mpi, launcher);
