@@ -50,13 +50,23 @@ def reduction(buffer: Buffer, op: str, dtype: str | None) -> tuple[int, int]:
     return TYPES[dtype], operator_for(NUMBER, op)
 
 
+def _dtypes_differ(send: object, recv: object) -> bool:
+    """Of opaque items a buffer knows only the size, which seconds share with milliseconds."""
+    return len({str(array.dtype) for array in (send, recv) if hasattr(array, "dtype")}) > 1
+
+
 def pair(send: object, recv: object) -> tuple[Buffer, Buffer]:
     """Opens both sides of a call. Without `recv`, both are `send`."""
     if recv is None:
         both = Buffer(send, True)
         return both, both
     source, target = Buffer(send, False), Buffer(recv, True)
-    if source.type != target.type or source.kind != target.kind or source.width != target.width:
+    if (
+        source.type != target.type
+        or source.kind != target.kind
+        or source.width != target.width
+        or (source.kind == OPAQUE and _dtypes_differ(send, recv))
+    ):
         raise ArgumentError("send and recv have different types")
     return source, target
 

@@ -268,6 +268,8 @@ class Failures(unittest.TestCase):
             "pass a contiguous": lambda: comm.broadcast(np.zeros(4, "M8[s]")[::2]),
             "would be written": lambda: comm.recv(np.frombuffer(bytes(8), "M8[s]"), 0),
             "different types": lambda: comm.allreduce(x, np.ones(4, "i8")),
+            "have different": lambda: comm.allgather(np.ones(1, "M8[s]"), np.ones(1, "M8[ms]")),
+            "recv have": lambda: comm.allgather(x.astype(">f4"), x.astype(">i4")),
             "recv has 3 items, not 4": lambda: comm.allgather(x, np.ones(3)),
             "no operator 'add'": lambda: comm.allreduce(x, op="add"),
             "byte order": lambda: comm.allreduce(x.astype(">f4")),
@@ -401,6 +403,23 @@ comm.allreduce(memory)
                 comm = anax.Communicator.create(id, 0, 2, CONFIG)
             interrupt(wait, comm)
             self.assertRaises(anax.AbortedError, other.result().barrier)
+
+    def test_ctrl_c_goes_before_the_failure_of_a_peer_that_it_ended(self):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        id = anax.create_id("lo")
+        with ThreadPoolExecutor(1) as pool:
+            other = pool.submit(anax.Communicator.create, id, 1, 2, CONFIG)
+            comm = anax.Communicator.create(id, 0, 2, CONFIG)
+
+        def interrupt_both():
+            signal.raise_signal(signal.SIGINT)
+            other.result().abort("interrupted")
+
+        timer = threading.Timer(0.01, interrupt_both)  # before the wait first looks for signals
+        with self.assertRaises(KeyboardInterrupt):
+            timer.start()
+            comm.barrier()
+        timer.join()
 
 
 if __name__ == "__main__":
