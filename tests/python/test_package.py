@@ -51,6 +51,14 @@ def on_ranks(size, config=CONFIG):
     return decorate
 
 
+def two_ranks():
+    id = anax.create_id("lo")
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(anax.Communicator.create, id, 1, 2, CONFIG)
+        comm = anax.Communicator.create(id, 0, 2, CONFIG)
+    return comm, other.result()
+
+
 def data(rank, count, dtype="f4"):
     return np.random.default_rng([rank, count]).integers(0, 6, count).astype(dtype)
 
@@ -397,23 +405,17 @@ comm.allreduce(memory)
             lambda comm: on_a_stream(comm, anax.Stream.synchronize),
             lambda comm: on_a_stream(comm, lambda stream: stream.record().synchronize()),
         ):
-            id = anax.create_id("lo")
-            with ThreadPoolExecutor(1) as pool:
-                other = pool.submit(anax.Communicator.create, id, 1, 2, CONFIG)
-                comm = anax.Communicator.create(id, 0, 2, CONFIG)
+            comm, other = two_ranks()
             interrupt(wait, comm)
-            self.assertRaises(anax.AbortedError, other.result().barrier)
+            self.assertRaises(anax.AbortedError, other.barrier)
 
     def test_ctrl_c_goes_before_the_failure_of_a_peer_that_it_ended(self):
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        id = anax.create_id("lo")
-        with ThreadPoolExecutor(1) as pool:
-            other = pool.submit(anax.Communicator.create, id, 1, 2, CONFIG)
-            comm = anax.Communicator.create(id, 0, 2, CONFIG)
+        comm, other = two_ranks()
 
         def interrupt_both():
             signal.raise_signal(signal.SIGINT)
-            other.result().abort("interrupted")
+            other.abort("interrupted")
 
         timer = threading.Timer(0.01, interrupt_both)  # before the wait first looks for signals
         with self.assertRaises(KeyboardInterrupt):
